@@ -1,0 +1,5 @@
+"""`python -m ultralytics_temporal` is `yolo-temporal`."""
+
+from .cli import main
+
+main()

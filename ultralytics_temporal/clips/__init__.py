@@ -1,0 +1,1 @@
+"""Pixels: videos, frame folders, the frame cache and live history."""

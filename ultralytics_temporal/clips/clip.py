@@ -1,0 +1,60 @@
+"""What videos and folders of numbered images have in common."""
+
+import hashlib
+import logging
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..window import Window
+
+LOGGER = logging.getLogger("ultralytics")
+
+
+class Clip(ABC):
+    """Consecutive frames of one size from one camera.
+
+    Attributes:
+        path: The video file, or the first image.
+        numbers: The frame numbers, ascending: from 0 for a video, and those in the file names for images.
+        shape: Height and width of an upright frame.
+        fps: The frame rate, if known.
+        version: Changes whenever the pixels may have.
+    """
+
+    path: Path
+    numbers: Sequence[int]
+    shape: tuple[int, int]
+    fps: float | None
+    version: str
+
+    @abstractmethod
+    def read(self, numbers: Iterable[int]) -> Generator[np.ndarray, None, None]:
+        """Yield the frames with these ascending, distinct numbers as upright BGR arrays."""
+
+    @abstractmethod
+    def frame_path(self, number: int) -> Path:
+        """The name of a frame in plots and saved results."""
+
+
+def version_of(files: Iterable[Path]) -> str:
+    """A digest that follows edits to the files. `st_ctime` catches a replacement that kept the size and date."""
+    digest = hashlib.sha256()
+    for file in files:
+        stat = file.stat()
+        digest.update(os.fsencode(f"{file.name}/{stat.st_size}/{stat.st_mtime_ns}/{stat.st_ctime_ns}/"))
+    return digest.hexdigest()[:16]
+
+
+def window_for(window: Window, fps: float | None, clip: Path | str) -> Window:
+    """`window` at the frame rate of a clip, with a log line if that changes it."""
+    scaled = window.at_rate(fps)
+    if scaled != window:
+        LOGGER.info(
+            f"{clip} runs at {fps:.3g} fps and the model at {window.fps:.3g}: "
+            f"offsets {list(window.offsets)} become {list(scaled.offsets)}"
+        )
+    return scaled

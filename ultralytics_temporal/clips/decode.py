@@ -1,0 +1,60 @@
+"""Opening a video and turning its frames into upright BGR arrays. Training and prediction both decode here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from ultralytics.data.utils import VID_FORMATS
+
+from ..errors import TemporalError
+
+REPAIR = "Copy it again from its source, or re-encode it with ffmpeg and check that the labels still fit."
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix[1:].lower() in VID_FORMATS
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[InputContainer]:
+    """Open a video for its first video stream. FFmpeg's errors within the block name the file."""
+    if not path.is_file():
+        raise TemporalError(f"{path} does not exist. Restore the video, or correct its path.")
+    try:
+        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+            if not container.streams.video:
+                raise TemporalError(f"{path} has no video stream; it may be truncated. {REPAIR}")
+            container.streams.video[0].thread_type = "AUTO"
+            yield container
+    except av.FFmpegError as error:
+        raise TemporalError(f"{path} is truncated, damaged or not a video ({error.strerror}). {REPAIR}") from error
+
+
+def decodable_frames(container: InputContainer, truncated: bool) -> Iterator[av.VideoFrame]:
+    """Every frame from the start. Of a truncated file, those before the partial packet that it ends in."""
+    for packet in container.demux(video=0):
+        if not (truncated and packet.is_corrupt):
+            yield from packet.decode()
+
+
+class Converter:
+    """Turns decoded frames into upright BGR arrays, keeping the colour conversion's set-up between frames."""
+
+    def __init__(self) -> None:
+        self._reformatter = VideoReformatter()
+
+    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
+        image = self._reformatter.reformat(frame, format="bgr24").to_ndarray()
+        return np.ascontiguousarray(np.rot90(image, _quarter_turns(frame)))
+
+
+def upright_shape(frame: av.VideoFrame) -> tuple[int, int]:
+    return (frame.width, frame.height) if _quarter_turns(frame) % 2 else (frame.height, frame.width)
+
+
+def _quarter_turns(frame: av.VideoFrame) -> int:
+    return round(frame.rotation / 90)

@@ -1,0 +1,28 @@
+"""From BGR frames to the network's channels. Training, validation and prediction all come through here."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ..window import Window
+
+
+def fitted_shape(shape: tuple[int, int], imgsz: int) -> tuple[int, int]:
+    """`shape` with its long side at `imgsz`, rounded as Ultralytics' letterbox does in prediction."""
+    ratio = imgsz / max(shape)
+    return max(round(shape[0] * ratio), 1), max(round(shape[1] * ratio), 1)
+
+
+def resize(frame: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    return frame if frame.shape[:2] == shape else cv2.resize(frame, shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def frame_channels(frame: np.ndarray, window: Window) -> np.ndarray:
+    """A BGR frame as the (height, width, 3) RGB or (height, width, 1) grey that it adds to a stack."""
+    return np.atleast_3d(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY if window.gray else cv2.COLOR_BGR2RGB))
+
+
+def interleave(frames: Sequence[np.ndarray]) -> np.ndarray:
+    """Join frames along their last axis, several times faster than `np.concatenate` does."""
+    return frames[0] if len(frames) == 1 else cv2.merge(list(frames))

@@ -1,0 +1,1 @@
+"""From a data YAML to augmented stacks of frames."""

@@ -1,0 +1,99 @@
+"""Pairing each clip of a split with its labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ultralytics.data.utils import img2label_paths
+from ultralytics.utils import LOGGER, TQDM
+
+from ..clips.cache import FrameCache
+from ..clips.clip import Clip
+from ..clips.decode import is_video
+from ..clips.images import image_clips, is_image, sequence_name
+from ..errors import TemporalError
+from ..labels.annotations import NO_BOXES, Annotations, LabelContext
+from ..labels.csv_file import read_csv
+from ..labels.mot import read_mot
+from ..labels.yolo_text import read_label_files, read_video_label_files
+from .sources import Sources
+
+
+@dataclass(frozen=True)
+class LabelledClip:
+    """A clip with its labels. `numbers` are the frames that a window may use: all, unless the clip was cut."""
+
+    clip: Clip
+    labels: Annotations
+    numbers: Sequence[int]
+
+    def part(self, numbers: Sequence[int]) -> LabelledClip:
+        frames = {number: self.labels.frames[number] for number in numbers if number in self.labels.frames}
+        return LabelledClip(self.clip, replace(self.labels, frames=frames), numbers)
+
+    def with_background(self, numbers: Sequence[int]) -> LabelledClip:
+        """Count those of these frames that have no label entry as background."""
+        frames = dict.fromkeys(numbers, NO_BOXES) | self.labels.frames
+        return replace(self, labels=replace(self.labels, frames=dict(sorted(frames.items()))))
+
+
+class LabelledClipReader:
+    """Opens the clips among `sources` and reads their labels."""
+
+    def __init__(self, sources: Sources, context: LabelContext, cache: FrameCache, fps: float | None) -> None:
+        self._sources = sources
+        self._context = context
+        self._cache = cache
+        self._fps = fps
+        self._claimed: set[Path] = set()
+
+    def read(self) -> list[LabelledClip]:
+        folders_and_videos = [*self._sources.mot_folders, *self._sources.videos]
+        opened = (
+            self._mot(path) if path.is_dir() else self._video(path)
+            for path in TQDM(folders_and_videos, desc="Reading clips", leave=False)
+        )
+        clips = [*filter(None, opened), *self._images()]
+        if unclaimed := self._sources.unclaimed(self._claimed):
+            raise TemporalError(
+                f"{unclaimed[0]} holds labels for a video or an image that is missing, or past the last frame "
+                f"({len(unclaimed)} such files in all). Restore it under the same name, or move the labels away."
+            )
+        return clips
+
+    def _video(self, video: Path) -> LabelledClip | None:
+        files = self._sources.labels_of(video)
+        if not files and not self._context.unlabeled_is_background:
+            LOGGER.warning(f"{video} is left out: it has no {video.stem}.csv or folder {video.stem}/ of labels.")
+            return None
+        self._claimed.update(files)
+        clip = self._cache.open_video(video)
+        if files and files[0].suffix.lower() == ".csv":
+            return LabelledClip(clip, read_csv(files[0], clip, self._context), clip.numbers)
+        return LabelledClip(clip, read_video_label_files(files, clip, self._context), clip.numbers)
+
+    def _mot(self, folder: Path) -> LabelledClip:
+        clips: list[Clip] = [*image_clips(filter(is_image, (folder / "img1").glob("[!.]*")), self._fps)]
+        clips = clips or [self._cache.open_video(video) for video in folder.glob("[!.]*") if is_video(video)]
+        if len(clips) != 1:
+            raise TemporalError(
+                f"{folder} has gt/gt.txt and {len(clips)} clips. "
+                "Put the frames in img1/, numbered and of one size, or one video beside gt/."
+            )
+        return LabelledClip(clips[0], read_mot(folder / "gt" / "gt.txt", clips[0], self._context), clips[0].numbers)
+
+    def _images(self) -> Iterator[LabelledClip]:
+        """Images in folders, and those in list files together with their unlisted neighbours as context."""
+        listed, in_folders = self._sources.listed_images, set(self._sources.images)
+        sequences = set(map(sequence_name, listed))
+        siblings = (file for folder in {file.parent for file in listed} for file in folder.iterdir())
+        neighbours = {file for file in siblings if is_image(file) and sequence_name(file) in sequences}
+        for clip in image_clips(in_folders | neighbours, self._fps):
+            targets = {number: file for number, file in clip.files.items() if file in in_folders or file in listed}
+            paths = map(Path, img2label_paths([str(file) for file in targets.values()]))
+            files = {number: path for number, path in zip(targets, paths, strict=True) if path.is_file()}
+            self._claimed.update(files.values())
+            labelled = LabelledClip(clip, read_label_files(files, self._context), clip.numbers)
+            yield labelled.with_background([number for number, file in targets.items() if file in listed])

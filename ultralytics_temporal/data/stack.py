@@ -1,0 +1,82 @@
+"""The frames of one window on their way through augmentation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+PADDING = 114  # the grey of Ultralytics' mosaics and letterboxes
+Rect = tuple[int, int, int, int]  # left, top, right, bottom
+
+
+@dataclass(frozen=True)
+class _Tile:
+    """Frames, not yet read, whose top left corner lies at `x`, `y` of a stack and which show within `visible`."""
+
+    read: Callable[[], Sequence[np.ndarray]]
+    x: int
+    y: int
+    visible: Rect
+
+    def moved(self, dx: int, dy: int) -> _Tile:
+        left, top, right, bottom = self.visible
+        return _Tile(self.read, self.x + dx, self.y + dy, (left + dx, top + dy, right + dx, bottom + dy))
+
+    def within(self, rect: Rect) -> _Tile | None:
+        left, top = max(self.visible[0], rect[0]), max(self.visible[1], rect[1])
+        right, bottom = min(self.visible[2], rect[2]), min(self.visible[3], rect[3])
+        return _Tile(self.read, self.x, self.y, (left, top, right, bottom)) if left < right and top < bottom else None
+
+    def frames(self) -> list[np.ndarray]:
+        left, top, right, bottom = self.visible
+        return [frame[top - self.y : bottom - self.y, left - self.x : right - self.x] for frame in self.read()]
+
+
+@dataclass(frozen=True)
+class Stack:
+    """BGR frames of one size that stand in for the image of a sample.
+
+    Stock transforms draw their parameters and move their labels by `shape` alone. Cutting and pasting only note
+    where pixels go, so those that a crop or a mosaic leaves out are never read. Frames stay separate 3-channel
+    images, on which OpenCV is several times faster than on one wide array.
+    """
+
+    shape: tuple[int, int, int]
+    count: int
+    tiles: tuple[_Tile, ...] = ()
+
+    @classmethod
+    def lazy(cls, read: Callable[[], Sequence[np.ndarray]], count: int, shape: tuple[int, ...]) -> Stack:
+        height, width = shape[:2]
+        return cls((height, width, 3), count, (_Tile(read, 0, 0, (0, 0, width, height)),))
+
+    @classmethod
+    def of(cls, frames: Iterable[np.ndarray]) -> Stack:
+        frames = list(frames)
+        return cls.lazy(lambda: frames, len(frames), frames[0].shape)
+
+    def cut(self, rect: Rect) -> Stack:
+        """The part within `rect`."""
+        left, top, right, bottom = rect
+        tiles = filter(None, (tile.within(rect) for tile in self.tiles))
+        return Stack((bottom - top, right - left, 3), self.count, tuple(tile.moved(-left, -top) for tile in tiles))
+
+    def paste(self, other: Stack, x: int, y: int) -> Stack:
+        """This stack with `other` laid over it at `x`, `y`."""
+        return Stack(self.shape, self.count, (*self.tiles, *(tile.moved(x, y) for tile in other.tiles)))
+
+    def map(self, transform: Callable[[np.ndarray], np.ndarray]) -> Stack:
+        return Stack.of(map(transform, self.frames()))
+
+    def frames(self) -> list[np.ndarray]:
+        """The pixels, which may be shared and must not be written to."""
+        if len(self.tiles) == 1 and self.tiles[0].visible == (0, 0, self.shape[1], self.shape[0]):
+            return self.tiles[0].frames()
+        canvases = [np.full(self.shape, PADDING, np.uint8) for _ in range(self.count)]
+        for tile in self.tiles:
+            left, top, right, bottom = tile.visible
+            for canvas, frame in zip(canvases, tile.frames(), strict=True):
+                canvas[top:bottom, left:right] = frame
+        return canvases

@@ -1,0 +1,1 @@
+"""The Trainer, Validator and Predictor subclasses."""

@@ -1,0 +1,93 @@
+"""Predicting on files: videos and numbered images, read as clips of consecutive frames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from ultralytics.utils import LOGGER
+
+from ..clips.clip import window_for
+from ..clips.decode import Converter, decodable_frames, is_video, open_video
+from ..clips.images import checked_spacing, frame_number, read_image, sequence_name, stated_rate
+from ..clips.video_index import Packets
+from ..errors import TemporalError
+from ..window import Window
+from .stacker import Stacked, Stacker, Target
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """Turns video and image files into stacks, decoding each frame once.
+
+    Attributes:
+        new_stacker: Starts a clip with the given window.
+        fps: The frame rate of images, if stated.
+    """
+
+    window: Window
+    new_stacker: Callable[[Window], Stacker]
+    vid_stride: int
+    fps: float | None
+
+    def stacks(self, files: Sequence[Path]) -> Generator[Stacked, None, None]:
+        numbered = [(file, f"{position}/{len(files)}") for position, file in enumerate(files, 1)]
+        for _, group in groupby(numbered, key=lambda item: item if is_video(item[0]) else sequence_name(item[0])):
+            items = list(group)
+            yield from self._video(*items[0]) if is_video(items[0][0]) else self._images(items)
+
+    def _video(self, path: Path, position: str) -> Iterator[Stacked]:
+        packets = Packets.scan(path)
+        if packets.truncated:
+            LOGGER.warning(f"{path} is truncated: only its first {len(packets.times)} frames or so are there.")
+        window = window_for(self.window, packets.fps, path)
+        stacker, convert = self.new_stacker(window), Converter()
+        with open_video(path) as container:
+            for number, frame in enumerate(decodable_frames(container, packets.truncated)):
+                # Like stock, `vid_stride` keeps the last frame of each stride. The ends of a clip may fill any window.
+                needed = any((number + 1 - offset) % self.vid_stride == 0 for offset in window.offsets)
+                if not needed and number and not window.lookahead:
+                    stacker.skip()
+                    continue
+                image, target = convert(frame), None
+                if (number + 1) % self.vid_stride == 0:
+                    label = f"video {position} (frame {number + 1}/{len(packets.times)}) {path}: "
+                    target = Target(image, number, str(path), str(path), label, "video", packets.fps or 30)
+                yield from stacker.push(image, target)
+        yield from stacker.flush()
+
+    def _images(self, items: list[tuple[Path, str]]) -> Iterator[Stacked]:
+        files = [file for file, _ in items]
+        numbers = list(map(frame_number, files))
+        window = window_for(self.window, self.fps or stated_rate(files[0].parent), files[0].parent)
+        spacing = _checked_order(files, numbers, window) if len(window) > 1 else 1
+        per_image = replace(window, offsets=tuple(offset // spacing for offset in window.offsets))
+        stacker, clip = self.new_stacker(per_image), str(files[0])
+        for index, (file, position) in enumerate(items):
+            if index and numbers[index] - numbers[index - 1] != spacing:
+                yield from stacker.flush()
+                stacker, clip = self.new_stacker(per_image), str(file)
+            image = read_image(file)
+            if stacker.is_broken_by(image):
+                raise TemporalError(
+                    f"{file} and the images before it are too unlike to be consecutive frames. "
+                    "Predict on the source video, or on each image by itself."
+                )
+            yield from stacker.push(image, Target(image, numbers[index], str(file), clip, f"image {position} {file}: "))
+        yield from stacker.flush()
+
+
+def _checked_order(files: list[Path], numbers: list[int], window: Window) -> int:
+    """The spacing of numbered images."""
+    for (earlier, first), (later, second) in pairwise(zip(files, numbers, strict=True)):
+        if second <= first:
+            raise TemporalError(
+                f"{later} comes after {earlier.name} but is not a later frame. "
+                "Give each frame once and in order, or pass their folder."
+            )
+    spacing = checked_spacing(numbers, window, files[0].parent)
+    if gaps := [file for file, (a, b) in zip(files[1:], pairwise(numbers), strict=True) if b - a != spacing]:
+        LOGGER.warning(f"Frames are missing before {gaps[0]} ({len(gaps)} gaps in all). Each gap starts a new clip.")
+    return spacing

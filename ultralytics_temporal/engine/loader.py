@@ -1,0 +1,51 @@
+"""The loader that stock's prediction loop reads: plain target frames, with their stacks kept beside them."""
+
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import groupby, islice
+
+import numpy as np
+
+from .stacker import Stacked
+
+Batches = Generator[list[Stacked], None, None]
+
+
+class StackLoader:
+    """Yields batches as Ultralytics' loaders do. `current` holds the stacks of the batch last yielded.
+
+    Args:
+        ahead: Prepare the next batch on a thread while the model runs on this one.
+    """
+
+    def __init__(self, stacks: Iterable[Stacked], batch: int, ahead: bool) -> None:
+        self.bs = batch
+        self.mode, self.fps, self.count = "image", 30.0, 0
+        self.current: list[Stacked] = []
+        batches = _batched(stacks, batch)
+        self._batches = _read_ahead(batches) if ahead else batches
+
+    def __iter__(self) -> Iterator[tuple[list[str], list[np.ndarray], list[str]]]:
+        for self.current in self._batches:
+            targets = [stacked.target for stacked in self.current]
+            self.mode, self.fps, self.count = targets[0].mode, targets[0].fps, self.count + 1
+            yield [t.path for t in targets], [t.image for t in targets], [t.label for t in targets]
+
+    def close(self) -> None:
+        self._batches.close()
+
+
+def _batched(stacks: Iterable[Stacked], size: int) -> Batches:
+    """Stock reads the mode and the frame rate once a batch, so those must agree within one, like the shape."""
+    for _, alike in groupby(stacks, key=lambda stack: (stack.pixels.shape, stack.target.mode, stack.target.fps)):
+        while batch := list(islice(alike, size)):  # noqa: B031 (each slice continues the last)
+            yield batch
+
+
+def _read_ahead(batches: Batches) -> Batches:
+    with closing(batches), ThreadPoolExecutor(max_workers=1, thread_name_prefix="decode") as thread:
+        upcoming = thread.submit(next, batches, None)
+        while batch := upcoming.result():
+            upcoming = thread.submit(next, batches, None)
+            yield batch

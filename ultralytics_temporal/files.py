@@ -1,0 +1,52 @@
+"""Reading users' text files, writing our own, and finding those that ship with the package."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .errors import TemporalError
+
+_PACKAGE = Path(__file__).parent
+CFG_DIR = _PACKAGE / "cfg" if (_PACKAGE / "cfg").is_dir() else _PACKAGE.parent / "cfg"  # installed, or a checkout
+
+
+def find_cfg(name: Any, folder: str) -> Any:
+    """The path of `cfg/<folder>/<name>` if `name` is the bare name of a shipped file and no local one; else `name`."""
+    if not isinstance(name, (str, Path)) or Path(name).name != str(name) or Path(name).exists():
+        return name
+    shipped = (CFG_DIR / folder / file for file in (name, f"{name}.yaml"))
+    return next((str(path) for path in shipped if path.is_file()), name)
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a UTF-8 text file."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise TemporalError(f"{path} is not UTF-8 text; it may be UTF-16 or a workbook. Save it as UTF-8 text.")
+    return text.split("\n")
+
+
+def natural_key(path: Path | str) -> list[Any]:
+    """A sort key that puts f9 before f10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write, which takes the place of `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.getpid()}-{uuid.uuid4().hex[:8]}.part{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

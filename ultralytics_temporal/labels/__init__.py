@@ -1,0 +1,1 @@
+"""Label readers: one a format, all giving `Annotations`."""

@@ -1,0 +1,91 @@
+"""The type that every label reader returns, and what the readers need to know to build it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import TemporalError, did_you_mean
+
+NO_BOXES = np.zeros((0, 5), np.float32)
+
+
+@dataclass(frozen=True)
+class LabelContext:
+    """What the data YAML says about labels."""
+
+    names: Mapping[int, str]
+    first_frame: int | None = None
+    point_size: float | None = None
+    keypoint_columns: int = 0
+    single_cls: bool = False
+    unlabeled_is_background: bool = False
+
+    def class_id(self, text: str, where: str) -> int:
+        """The index of a class that is given by name, in any letter case, or by index."""
+        index = self._index_of.get(text, self._index_of.get(text.casefold()))
+        if index is None and (whole := text.removesuffix(".0")).isdecimal() and int(whole) in self.names:
+            index = int(whole)
+        if index is not None or self.single_cls:
+            return index or 0
+        raise TemporalError(
+            f"{where}: class '{text}' is not in the data YAML, whose names are {dict(self.names)}."
+            f"{did_you_mean(text, self.names.values())} Correct the label, or add the class to 'names'."
+        )
+
+    @cached_property
+    def _index_of(self) -> dict[str, int]:
+        folded = {name.casefold(): index for index, name in self.names.items()}
+        return folded | {name: index for index, name in self.names.items()}
+
+
+@dataclass
+class Annotations:
+    """The labels of one clip.
+
+    Attributes:
+        frames: For each labelled frame number, rows of class, centre x, centre y, width and height, in fractions
+            of the frame. No rows means background. A frame that is absent is context only.
+        points: Whether the boxes were drawn around point labels.
+    """
+
+    frames: dict[int, np.ndarray] = field(default_factory=dict)
+    points: bool = False
+
+    @classmethod
+    def from_rows(cls, rows: Mapping[int, Sequence[Sequence[float]]], points: bool = False) -> Annotations:
+        """Sort the frames, drop repeated rows, and clip boxes (but not those around points) to the frame."""
+        return cls({number: _boxes(rows[number], clip=not points) for number in sorted(rows)}, points)
+
+
+def pixel_box(class_id: int, ltwh: Sequence[float], shape: tuple[int, int], where: str) -> list[float]:
+    """A row of `Annotations.frames` from left, top, width and height in pixels."""
+    left, top, width, height = ltwh
+    if width < 0 or height < 0:
+        raise TemporalError(f"{where}: the box has a negative size. Give left, top, width and height in pixels.")
+    return [class_id, (left + width / 2) / shape[1], (top + height / 2) / shape[0], width / shape[1], height / shape[0]]
+
+
+def check_frame(number: int, first: int, count: int, where: str, clip: Path) -> int:
+    """Turn a frame number as it is written, counted from `first`, into one counted from 0."""
+    if not first <= number < first + count:
+        side = "past the last" if number >= first else "before the first"
+        raise TemporalError(
+            f"{where}: frame {number} is {side} frame of {clip.name}, whose {count} frames are numbered {first} to "
+            f"{first + count - 1} here. Check that the video is whole and is the one that was labelled, or set "
+            "first_frame in the data YAML to the number that the labels give the first frame."
+        )
+    return number - first
+
+
+def _boxes(rows: Sequence[Sequence[float]], clip: bool) -> np.ndarray:
+    boxes = np.array(list(dict.fromkeys(map(tuple, rows)))).reshape(-1, 5)
+    if clip:
+        low = (boxes[:, 1:3] - boxes[:, 3:] / 2).clip(0, 1)
+        high = (boxes[:, 1:3] + boxes[:, 3:] / 2).clip(0, 1)
+        boxes = np.hstack([boxes[:, :1], (low + high) / 2, high - low])[(high > low).all(axis=1)]
+    return boxes.astype(np.float32)

@@ -1,0 +1,106 @@
+"""A CSV beside a video: boxes as `frame,class,x,y,w,h`, or points as `frame,visibility,x,y`."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from ..clips.clip import Clip
+from ..errors import TemporalError
+from .annotations import Annotations, LabelContext, check_frame, pixel_box
+from .table import Row, check_decimal_marks, parse_number, read_rows
+
+DEFAULT_POINT_SHARE = 0.025  # of the long side: 32 pixels at 720p
+_SPELLINGS = {
+    "frame": ("frame", "frameid", "framenum", "framenumber", "frameindex", "frameidx"),
+    "class": ("class", "classid", "classname", "cls", "label", "category"),
+    "visibility": ("visibility", "visible", "ball"),
+    "x": ("x", "xcoordinate"),
+    "y": ("y", "ycoordinate"),
+    "w": ("w", "width"),
+    "h": ("h", "height"),
+}
+_COLUMN_OF = {spelling: column for column, spellings in _SPELLINGS.items() for spelling in spellings}
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_MAX_NORMALISED = 1.5
+
+
+def is_label_csv(path: Path) -> bool:
+    return bool(read_rows(path, _is_header))
+
+
+def read_csv(path: Path, clip: Clip, context: LabelContext) -> Annotations:
+    """Frames count from 0. A row that is unseen, or has no coordinates, makes its frame background."""
+    rows = read_rows(path, _is_header)
+    if not rows:
+        raise TemporalError(
+            f"{path} has no header that names its columns. "
+            "Start it with 'frame,class,x,y,w,h' for boxes or 'frame,visibility,x,y' for points."
+        )
+    columns = _columns(rows[0], context)
+    rows = [row for row in rows[1:] if row.cells != rows[0].cells and not row.cells[0].startswith("#")]
+    geometry = [name for name in "xywh" if name in columns]
+    check_decimal_marks(rows, (columns[name] for name in geometry))
+
+    boxes: dict[int, list[list[float]]] = defaultdict(list)
+    objects = []
+    for row in rows:
+        if len(row.cells) > columns["count"]:
+            raise TemporalError(
+                f"{row.where} has {len(row.cells)} values under {columns['count']} column names. "
+                "Name every column, and put quotes around values that hold the separator."
+            )
+        first = context.first_frame or 0
+        frame_boxes = boxes[check_frame(row.frame(columns["frame"]), first, len(clip.numbers), row.where, clip.path)]
+        if _is_seen(row, columns):
+            class_id = context.class_id(row.text(columns["class"]), row.where) if "class" in columns else 0
+            objects.append((frame_boxes, row, class_id, [row.number(columns[name], name) for name in geometry]))
+
+    points = "w" not in columns
+    normalised = bool(objects) and all(max(values) <= _MAX_NORMALISED for *_, values in objects)
+    if normalised and not points:
+        raise TemporalError(f"{path} holds fractions of the frame. Give boxes as left, top, width, height in pixels.")
+    height, width = clip.shape
+    side = context.point_size or DEFAULT_POINT_SHARE * max(clip.shape)
+    for frame_boxes, row, class_id, values in objects:
+        if points:
+            x, y = (values[0] * width, values[1] * height) if normalised else values
+            values = [x - side / 2, y - side / 2, side, side]
+        left, top, box_width, box_height = values
+        if left > width or top > height or left + box_width < 0 or top + box_height < 0:
+            raise TemporalError(
+                f"{row.where}: the label lies outside the {width}x{height} frame of {clip.path.name}. "
+                "Give coordinates for the video at that size."
+            )
+        frame_boxes.append(pixel_box(class_id, values, clip.shape, row.where))
+    return Annotations.from_rows(boxes, points)
+
+
+def _column_names(cells: list[str]) -> list[str | None]:
+    return [_COLUMN_OF.get(re.sub(r"\(.*\)|[\W_]", "", cell.lower())) for cell in cells]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {"frame", "x", "y"} <= set(_column_names(cells))
+
+
+def _columns(header: Row, context: LabelContext) -> dict[str, int]:
+    """The position of each known column, and under 'count' how many columns there are."""
+    names = _column_names(header.cells)
+    columns = {name: position for position, name in enumerate(names) if name}
+    if repeated := [name for name in columns if names.count(name) > 1]:
+        raise TemporalError(f"{header.where}: two columns both mean '{repeated[0]}'. Remove or rename one.")
+    if ("w" in columns) != ("h" in columns):
+        raise TemporalError(f"{header.where}: a box needs both 'w' and 'h'. Add the missing column.")
+    if "class" not in columns and len(context.names) > 1 and not context.single_cls:
+        raise TemporalError(f"{header.where}: the data YAML has several classes. Add a 'class' column.")
+    return {**columns, "count": len(names)}
+
+
+def _is_seen(row: Row, columns: dict[str, int]) -> bool:
+    x, y = row.text(columns["x"]), row.text(columns["y"])
+    if not x and not y:
+        return False
+    if "visibility" not in columns:  # ball trackers then write an unseen point as 0,0 or -1,-1
+        return "w" in columns or (parse_number(x), parse_number(y)) not in ((0, 0), (-1, -1))
+    word = _WORDS.get(row.text(columns["visibility"]).lower())
+    return (row.number(columns["visibility"], "the visibility") if word is None else word) > 0

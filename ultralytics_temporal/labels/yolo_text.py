@@ -1,0 +1,70 @@
+"""YOLO text files, one a frame: for numbered images, or numbered by frame in a folder beside a video."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from ..clips.clip import Clip
+from ..errors import TemporalError
+from ..files import read_lines
+from .annotations import Annotations, LabelContext, check_frame
+from .table import Row
+
+_NUMBERED = re.compile(r"(.*?)([0-9]+)")
+_TOLERANCE = 0.01  # as in stock
+
+
+def is_frame_label(file: Path) -> bool:
+    return file.suffix.lower() == ".txt" and bool(_NUMBERED.fullmatch(file.stem))
+
+
+def read_label_files(files: Mapping[int, Path], context: LabelContext) -> Annotations:
+    """Read one file for each frame number. An empty file makes its frame background."""
+    return Annotations.from_rows({number: _read_boxes(file, context) for number, file in files.items()})
+
+
+def read_video_label_files(files: Iterable[Path], clip: Clip, context: LabelContext) -> Annotations:
+    """Read the label files of a video, whose names say which frame they belong to."""
+    by_frame: dict[int, Path] = {}
+    for file in files:
+        prefix, digits = _NUMBERED.findall(file.stem)[0]
+        first = _first_frame(file, prefix, clip) if context.first_frame is None else context.first_frame
+        number = check_frame(int(digits), first, len(clip.numbers), str(file), clip.path)
+        if by_frame.setdefault(number, file) != file:
+            raise TemporalError(f"{by_frame[number]} and {file} label the same frame. Keep one of them.")
+    return read_label_files(by_frame, context)
+
+
+def _first_frame(file: Path, prefix: str, clip: Clip) -> int:
+    from_zero = prefix.lower() in ("", "frame_")
+    from_one = prefix.lower() == f"{clip.path.stem.lower()}_"
+    if from_zero == from_one:
+        raise TemporalError(
+            f"{file}: its name does not say whether frames count from 0 or from 1. "
+            "Put 'first_frame: 0' or 'first_frame: 1' in the data YAML."
+        )
+    return int(from_one)
+
+
+def _read_boxes(file: Path, context: LabelContext) -> list[list[float]]:
+    rows = (Row(file, number, _cells(line)) for number, line in enumerate(read_lines(file), 1))
+    return [_box(row, context) for row in rows if row.cells]
+
+
+def _cells(line: str) -> list[str]:
+    cells = [cell.rstrip(",") for cell in line.partition("#")[0].replace(";", " ").split()]
+    return list(filter(None, cells[0].split(",") if len(cells) == 1 else cells))
+
+
+def _box(row: Row, context: LabelContext) -> list[float]:
+    values = [row.number(column, "a coordinate") for column in range(1, len(row.cells))]
+    if len(values) in (4, 5, 4 + context.keypoint_columns):  # a fifth value is the score or track of `save_txt`
+        values = box = values[:4]
+    elif len(values) > 6 and len(values) % 2 == 0:
+        xs, ys = values[::2], values[1::2]
+        box = [(min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, max(xs) - min(xs), max(ys) - min(ys)]
+    else:
+        raise TemporalError(f"{row.where} has {len(row.cells)} values. Write 'class x_centre y_centre width height'.")
+    if min(values) < -_TOLERANCE or max(values) > 1 + _TOLERANCE:
+        raise TemporalError(f"{row.where} has a value outside 0 to 1. Divide pixels by the frame's width and height.")
+    return [context.class_id(row.cells[0], row.where), *box]

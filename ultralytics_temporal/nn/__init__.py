@@ -1,0 +1,1 @@
+"""Stem surgery, and the window in checkpoints."""

@@ -1,0 +1,1 @@
+"""The modes that `yolo-temporal` adds to those of `yolo`."""
