@@ -88,7 +88,7 @@ def override(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, A
 def with_cfg(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """`arguments` laid over the keys of the file or shipped recipe that their `cfg` names."""
     if not arguments.get("cfg"):
-        return dict(arguments)
+        return {key: value for key, value in arguments.items() if key != "cfg"}
     merged = override(YAML.load(check_yaml(find_cfg(arguments["cfg"], "recipes"))), arguments)
     del merged["cfg"]
     return merged

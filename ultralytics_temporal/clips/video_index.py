@@ -50,7 +50,7 @@ class Packets:
                             key_times.append(time)
             formats = set(container.format.name.split(","))
             if "mp4" in formats:  # its table of samples outlives their data
-                cut_short |= any(entry.pos + entry.size > container.size for entry in video.index_entries[-1:])
+                cut_short |= any(entry.pos + entry.size > path.stat().st_size for entry in video.index_entries[-1:])
             times.sort()
             gaps = np.diff(np.unique(times))
             gap = float(np.median(gaps) * video.time_base) if len(gaps) and video.time_base else None

@@ -34,7 +34,9 @@ class _StackPipeline:
         self._compose.set_random_seed(seed)
 
     def __call__(self, image: Stack, **targets: Any) -> dict[str, Any]:
-        frames = (np.require(frame, requirements="CW") for frame in image.frames())  # some transforms work in place
+        frames = (
+            np.require(frame, requirements=["C", "W"]) for frame in image.frames()
+        )  # some transforms work in place
         result = self._compose(**dict(zip(self._names, frames, strict=True)), **targets)
         return {**result, "image": Stack.of(result[name] for name in self._names)}
 

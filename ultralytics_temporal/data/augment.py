@@ -29,6 +29,14 @@ class StackMosaic(augment.Mosaic):
 
 
 class StackPerspective(augment.RandomPerspective):
+    points: bool
+
+    def apply_instances(self, labels: Labels, params: Labels) -> Labels:
+        if self.points:  # the box around a point has a set size, which zooming would teach the model to guess at
+            labels["instances"].convert_bbox("xywh")
+            labels["instances"].bboxes[:, 2:] /= params["scale"]
+        return super().apply_instances(labels, params)
+
     def apply_image(self, labels: Labels, params: Labels) -> Labels:
         rect = _source_rect(params["M"], params["size"], labels["img"].shape)
         shifted = {**params, "M": params["M"] @ np.array([[1, 0, rect[0]], [0, 1, rect[1]], [0, 0, 1]])}
@@ -105,11 +113,11 @@ _ON_STACKS = {
 }
 
 
-def adapt_to_stacks(transform: Any, window: Window) -> None:
+def adapt_to_stacks(transform: Any, window: Window, points: bool) -> None:
     """Turn each transform of a stock pipeline into its subclass above, keeping stock's order and settings."""
     if isinstance(transform, augment.Compose):
         for step in transform.transforms:
-            adapt_to_stacks(step, window)
+            adapt_to_stacks(step, window, points)
         return
     if type(transform) not in _ON_STACKS.values():
         if type(transform) not in _ON_STACKS:
@@ -117,10 +125,12 @@ def adapt_to_stacks(transform: Any, window: Window) -> None:
         transform.__class__ = _ON_STACKS[type(transform)]
     if isinstance(transform, StackFormat):
         transform.window = window
+    if isinstance(transform, StackPerspective):
+        transform.points = points
     if isinstance(transform, StackMosaic):
         transform.buffer_enabled = False  # every frame is quick to read, so draw from them all
     if getattr(transform, "pre_transform", None):
-        adapt_to_stacks(transform.pre_transform, window)
+        adapt_to_stacks(transform.pre_transform, window, points)
 
 
 def _source_rect(matrix: np.ndarray, size: tuple[int, int], shape: tuple[int, ...]) -> Rect:

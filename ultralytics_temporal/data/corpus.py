@@ -5,15 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from math import prod
 from statistics import median_low
+from types import SimpleNamespace
 from typing import Any
+
+from ultralytics.data.utils import check_det_dataset
 
 from ..clips.cache import FrameCache
 from ..errors import TemporalError
+from ..files import find_cfg
 from ..keys import Options
 from ..labels.annotations import LabelContext
 from .labelled import LabelledClip, LabelledClipReader
 from .sources import Sources
-from .spec import DataSpec
+from .spec import DataSpec, stock_readable
 
 
 class Corpus:
@@ -34,6 +38,14 @@ class Corpus:
             unlabeled_is_background=self.spec.unlabeled == "background",
         )
         self._read: dict[str, list[LabelledClip]] = {}
+
+    @classmethod
+    def load(cls, file: str, cache_dir: str | None = None, single_cls: bool = False) -> "Corpus":
+        """Read a data YAML outside training and validation, where stock does it."""
+        args = SimpleNamespace(data=find_cfg(file, "datasets"))
+        with stock_readable(args):
+            data = check_det_dataset(args.data)
+        return cls(data, file, Options(cache_dir=cache_dir), single_cls)
 
     def clips(self, split: str) -> list[LabelledClip]:
         clips = self._all_clips(self.data[split])

@@ -1,9 +1,11 @@
 """The dataset: Ultralytics' own, with a stack of frames where the image was."""
 
+import math
 import random
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 from ultralytics.data.dataset import YOLODataset
 from ultralytics.data.utils import get_split_fraction
 from ultralytics.utils import colorstr
@@ -90,6 +92,11 @@ class TemporalDataset(YOLODataset):
         shape = sample.frames.shape
         return Stack.lazy(sample.read, len(self.window), shape), sample.frames.clip.shape, shape
 
+    def median_side(self) -> float | None:
+        """The size of a typical labelled object, in pixels at training scale."""
+        areas = np.concatenate([s.boxes[:, 3] * s.boxes[:, 4] * math.prod(s.frames.shape) for s in self.samples])
+        return float(np.sqrt(np.median(areas))) if len(areas) else None
+
     def __len__(self) -> int:
         return self.epoch_size or len(self.labels)
 
@@ -111,7 +118,7 @@ class TemporalDataset(YOLODataset):
 
     def build_transforms(self, hyp: Any) -> Any:
         transforms = super().build_transforms(hyp)
-        adapt_to_stacks(transforms, self.window)
+        adapt_to_stacks(transforms, self.window, self.points)
         check_augmentations(transforms.tolist(), getattr(hyp, "augmentations", None))
         return transforms
 

@@ -16,6 +16,10 @@ from ..keys import label_steps
 from ..window import WINDOW_KEYS
 
 
+class DataYamlError(TemporalError, RuntimeError):
+    """Stock's refusal of a data YAML, marked as bad input while still the RuntimeError that stock raises."""
+
+
 @dataclass(frozen=True)
 class DataSpec:
     """The optional keys of a data YAML. `docs/data.md` describes each."""
@@ -61,7 +65,10 @@ class DataSpec:
 def stock_readable(args: Any) -> Iterator[None]:
     """Within the block, `args.data` has the `val` key that stock insists on even where `val_fraction` replaces it."""
     file = Path(str(args.data))
-    data = YAML.load(file) if file.suffix.lower() in (".yaml", ".yml") and file.is_file() else {}
+    try:
+        data = YAML.load(file) if file.suffix.lower() in (".yaml", ".yml") and file.is_file() else {}
+    except ValueError as error:
+        raise DataYamlError(str(error)) from error
     if data.get("val") or not data.get("val_fraction"):
         yield
         return

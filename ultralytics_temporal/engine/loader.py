@@ -27,7 +27,8 @@ class StackLoader:
         self._batches = _read_ahead(batches) if ahead else batches
 
     def __iter__(self) -> Iterator[tuple[list[str], list[np.ndarray], list[str]]]:
-        for self.current in self._batches:
+        for batch in self._batches:
+            self.current = batch
             targets = [stacked.target for stacked in self.current]
             self.mode, self.fps, self.count = targets[0].mode, targets[0].fps, self.count + 1
             yield [t.path for t in targets], [t.image for t in targets], [t.label for t in targets]
@@ -39,7 +40,7 @@ class StackLoader:
 def _batched(stacks: Iterable[Stacked], size: int) -> Batches:
     """Stock reads the mode and the frame rate once a batch, so those must agree within one, like the shape."""
     for _, alike in groupby(stacks, key=lambda stack: (stack.pixels.shape, stack.target.mode, stack.target.fps)):
-        while batch := list(islice(alike, size)):  # noqa: B031 (each slice continues the last)
+        while batch := list(islice(alike, size)):
             yield batch
 
 

@@ -77,6 +77,7 @@ class TemporalPredictor(_Base):
         stock = _file_loader(listed) if listed else load_inference_source(source)
         super().setup_source(stock, *args, **kwargs)
         fps = Options.from_keys(request.keys).fps
+        stacks: Iterator[Stacked]
         if from_files := isinstance(stock, LoadImagesAndVideos):
             stock.close()
             files = list(map(Path, stock.files))

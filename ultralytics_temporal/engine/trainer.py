@@ -3,6 +3,7 @@
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ultralytics.engine.trainer import BaseTrainer
@@ -16,10 +17,11 @@ from ultralytics.utils.torch_utils import unwrap_model
 from ..data.auto_step import choose_step
 from ..data.corpus import Corpus, holds_clips, uses_clip_keys
 from ..data.dataset import TemporalDataset
-from ..data.spec import stock_readable
+from ..data.spec import DataYamlError, stock_readable
 from ..errors import TemporalError
 from ..files import atomic, find_cfg
 from ..keys import Options, split_keys, window_keys
+from ..nn.box_prior import start_boxes_at
 from ..nn.metadata import KEY, metadata_of, window_of, window_to_run
 from ..nn.motion import unfold
 from ..nn.stem import set_window
@@ -38,6 +40,8 @@ class TemporalTrainer(_Base):
     """
 
     validator_class: type
+    last: Path
+    best: Path
 
     def __init__(self, cfg: Any = DEFAULT_CFG, overrides: dict[str, Any] | None = None, _callbacks: Any = None) -> None:
         self.keys, overrides = split_keys(overrides)
@@ -106,14 +110,33 @@ class TemporalTrainer(_Base):
             return super().build_dataset(img_path, mode, batch)
         train = mode == "train"
         stride = max(int(unwrap_model(self.model).stride.max()), 32)
-        layout = {"train": train, "rect": self.args.rect or not train, "batch": batch, "stride": stride}
+        layout: dict[str, Any] = {"train": train, "rect": self.args.rect or not train, "batch": batch, "stride": stride}
         split = "train" if train else self.args.split
         return TemporalDataset(self.corpus, split, self.window, self.options, self.args, **layout)
+
+    def _model_train(self) -> None:
+        if self.window and self.epoch == 0 and (side := self.train_loader.dataset.median_side()):
+            start_boxes_at(unwrap_model(self.model), side)
+        super()._model_train()
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
         crop = getattr(self.train_loader.dataset, "crop", None) if self.args.multi_scale else None
         with override_configs(self.args, {"imgsz": crop} if crop else None):  # `multi_scale` varies the crop's size
             return super().preprocess_batch(batch)
+
+    def save_model(self) -> Any:
+        """Stock writes over last.pt in place, so a kill at that moment would take the run with it."""
+        files = self.last, self.best
+        self.last, self.best = scratches = [file.with_name(f".{file.name}.part") for file in files]
+        self.best.unlink(missing_ok=True)  # a killed run may have left part of one
+        try:
+            saved = super().save_model()
+            for scratch, file in zip(reversed(scratches), reversed(files), strict=True):  # last.pt marks the epoch done
+                if scratch.exists():
+                    scratch.replace(file)
+            return saved
+        finally:
+            self.last, self.best = files
 
     def get_validator(self) -> Any:
         if self.window is None:
@@ -135,7 +158,7 @@ class TemporalTrainer(_Base):
         rate = self.corpus.training_rate
         base = stored.at_rate(rate) if stored and (len(stored) > 1 or not keys) else None
         if keys.get("step") == "auto":
-            keys["step"] = choose_step(self.corpus, self.args.imgsz)
+            keys["step"] = choose_step(self.corpus)
         window = Window.from_keys(keys, base)
         return replace(window, fps=rate or window.fps)
 
@@ -160,7 +183,3 @@ class TemporalDetectionTrainer(TemporalTrainer, DetectionTrainer):
     """`DetectionTrainer` on windows. It also serves as `trainer=` for a stock `YOLO`."""
 
     validator_class = TemporalDetectionValidator
-
-
-class DataYamlError(TemporalError, RuntimeError):
-    """Stock's refusal of a data YAML, marked as bad input while still the RuntimeError that stock raises."""

@@ -35,9 +35,9 @@ class MotionConv(nn.Conv2d):
     basis: torch.Tensor
 
     def __init__(self, conv: nn.Conv2d, window: Window) -> None:
-        super().__init__(*_arguments(conv), device=conv.weight.device)
-        self.register_buffer("basis", motion_basis(window).to(conv.weight.device))
-        self.load_state_dict(conv.state_dict())
+        super().__init__(*_arguments(conv))
+        self.register_buffer("basis", motion_basis(window))
+        self.to(conv.weight.device).load_state_dict(conv.state_dict())
 
     def forward(self, stack: torch.Tensor) -> torch.Tensor:
         if stack.device.type == "cpu" and stack.dtype == torch.float32:  # exact enough there, and spares a pass
@@ -55,11 +55,13 @@ class MotionConv(nn.Conv2d):
         clone.__dict__.update(deepcopy(self.__dict__, memo))
         return clone
 
-    def _load_from_state_dict(self, state: dict[str, torch.Tensor], prefix: str, *args: Any, **kwargs: Any) -> None:
-        if f"{prefix}basis" not in state and f"{prefix}weight" in state:
-            state[f"{prefix}weight"] = fold(state[f"{prefix}weight"], self.basis.double().cpu().inverse())
-            state[f"{prefix}basis"] = self.basis
-        super()._load_from_state_dict(state, prefix, *args, **kwargs)
+    def _load_from_state_dict(
+        self, state_dict: dict[str, torch.Tensor], prefix: str, *args: Any, **kwargs: Any
+    ) -> None:
+        if f"{prefix}basis" not in state_dict and f"{prefix}weight" in state_dict:
+            state_dict[f"{prefix}weight"] = fold(state_dict[f"{prefix}weight"], self.basis.double().cpu().inverse())
+            state_dict[f"{prefix}basis"] = self.basis
+        super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
 
 
 def stack_weight(conv: nn.Conv2d) -> torch.Tensor:

@@ -41,7 +41,11 @@ def set_window(model: Any, window: Window, source: Any = None) -> None:
 
     if groups > 1 or len(picks) > 1:
         slices = second.conv.weight.float().cpu().chunk(groups, dim=1)
-        weight = _carry(slices, old if groups > 1 else SINGLE_FRAME, window) if len(picks) > 1 else sum(slices)
+        weight = (
+            _carry(slices, old if groups > 1 else SINGLE_FRAME, window)
+            if len(picks) > 1
+            else torch.stack(slices).sum(dim=0)
+        )
         model.model[1].conv = _conv_with(second.conv, weight)
     elif model.model[0].conv.groups > 1:
         model.model[1].conv = _conv_with(second.conv, second.conv.weight)

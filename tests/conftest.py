@@ -1,0 +1,57 @@
+import os
+import tempfile
+
+# Set before Ultralytics is imported: no network, no telemetry, and nothing read from or left in the user's folders.
+os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", NO_ALBUMENTATIONS_UPDATE="1")
+os.environ.setdefault("YOLO_CONFIG_DIR", (_config := tempfile.TemporaryDirectory()).name)
+
+from pathlib import Path
+
+import pytest
+from helpers import write_coded_data
+from hypothesis import settings
+from ultralytics import settings as ultralytics_settings
+
+ultralytics_settings.update(sync=False)
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("YOLO_TEMPORAL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("ultralytics.cfg.TESTS_RUNNING", False)  # or stock saves runs inside its own installation
+
+
+@pytest.fixture(scope="session")
+def coded_data(tmp_path_factory):
+    return write_coded_data(tmp_path_factory.mktemp("coded"))
+
+
+@pytest.fixture(scope="session")
+def coded_video(coded_data):
+    """Clip 0 of the coded data: 12 frames."""
+    return coded_data.parent / "clips" / "clip0.mp4"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real footage that cannot be shipped with the project."""
+    folder = Path(os.environ.get("YOLO_TEMPORAL_SHARED", Path(__file__).parents[2] / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip("the real data sets are absent; set YOLO_TEMPORAL_SHARED to their folder")
+    return folder
+
+
+@pytest.fixture
+def log():
+    """The lines that Ultralytics' logger prints."""
+    import logging
+
+    lines = []
+    handler = logging.Handler()
+    handler.emit = lambda record: lines.append(record.getMessage())
+    logging.getLogger("ultralytics").addHandler(handler)
+    yield lines
+    logging.getLogger("ultralytics").removeHandler(handler)

@@ -1,0 +1,21 @@
+"""Writing frames as a video that any player opens."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+from ..files import atomic
+
+
+def write_video(path: Path, frames: Iterable[np.ndarray], fps: float = 30, **x264_options: str) -> None:
+    """Encode BGR frames of one even size as H.264."""
+    with atomic(path) as scratch, av.open(str(scratch), "w") as container:
+        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options=x264_options)
+        for number, frame in enumerate(frames):
+            if number == 0:
+                stream.height, stream.width = frame.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="bgr24")))
+        container.mux(stream.encode())
