@@ -18,7 +18,7 @@ from helpers import (
 from ultralytics_temporal import TemporalError
 from ultralytics_temporal.clips.encode import write_video
 from ultralytics_temporal.data.auto_step import choose_step
-from ultralytics_temporal.data.corpus import Corpus
+from ultralytics_temporal.data.corpus import Corpus, holds_clips
 
 HERE = Path()
 
@@ -164,10 +164,10 @@ def test_a_bad_data_key_is_refused(keys, message):
 @pytest.mark.parametrize(("speed", "steps"), [(0, {8}), (1.2, {3, 4, 6}), (6, {1})])
 def test_step_auto_follows_how_fast_objects_move_for_their_size(label_every, evidence, speed, steps, log):
     lefts = [10 + round(speed * number) for number in range(60)]
-    ground = np.full((64, 400, 3), 60, np.uint8)
-    write_video(
-        Path("clips/a.mp4"), (cv2.rectangle(ground.copy(), (x, 20), (x + 19, 39), (220,) * 3, -1) for x in lefts)
-    )
+    frames = np.full((60, 64, 400, 3), 60, np.uint8)
+    for frame, left in zip(frames, lefts, strict=True):
+        frame[20:40, left : left + 20] = np.repeat([220, 60, 220], [7, 6, 7])[:, None]  # textured, as real objects are
+    write_video(Path("clips/a.mp4"), frames)
     rows = [f"{number},{left},20,20,20" for number, left in enumerate(lefts)][::label_every]
     Path("clips/a.csv").write_text("\n".join(["frame,x,y,w,h", *rows]))
     step = choose_step(Corpus.load(str(write_yaml(HERE))))
@@ -183,3 +183,18 @@ def test_the_real_data_sets_are_read_as_they_stand(shared, name, clips, frames):
     assert corpus.clips("train")
     assert len(corpus.clips("val")) == clips
     assert frames in (None, sum(len(clip.labels.frames) for clip in corpus.clips("val")))
+
+
+def test_a_video_that_a_list_file_names_must_exist():
+    Path("list.txt").write_text("./gone.mp4")
+    with pytest.raises(TemporalError, match=r"list\.txt names .*gone\.mp4, which does not exist"):
+        dataset_of(write_yaml(HERE, "list.txt", "list.txt"))
+
+
+def test_an_image_data_set_with_a_stray_video_or_a_lost_image_is_left_to_stock():
+    write_coded_images(Path("images"), range(2))
+    write_coded_video(Path("images/source.mp4"), 2)
+    Path("list.txt").write_text("./images/f0.png\n./images/gone.png")
+    assert not holds_clips({"train": ["images", "list.txt"]}, "train")
+    Path("images/source.csv").write_text("frame,x,y\n0,9,9")
+    assert holds_clips({"train": ["images", "list.txt"]}, "train")

@@ -177,6 +177,13 @@ def test_a_runs_args_yaml_repeats_it(coded_data):
     assert torch.equal(second.model.model[0].conv.weight, first.model.model[0].conv.weight)
 
 
+def test_keys_given_in_python_replace_those_of_a_cfg_file(coded_data):
+    Path("mine.yaml").write_text("frames: 5\nstep: 2\nfusion: early\n")
+    model = YOLO(TINY)
+    model.train(data=coded_data, cfg="mine.yaml", offsets=[0, 1], **QUICK)
+    assert model.window == Window((0, 1), "early")
+
+
 def test_a_list_of_data_sets_gives_temporal_models(coded_data):
     YOLO(TINY).train(data=[str(coded_data)] * 2, frames=2, **QUICK)
     assert [YOLO(file).window for file in Path().rglob("best.pt")] == [Window((-1, 0))] * 2

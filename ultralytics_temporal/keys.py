@@ -81,7 +81,8 @@ def split_keys(arguments: Mapping[str, Any] | None) -> tuple[dict[str, Any], dic
 
 def override(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`changes` laid over `base`. One way of spelling the window replaces the other."""
-    replaced = {"frames", "step"} if "offsets" in changes else {"offsets"} if {"frames", "step"} & {*changes} else ()
+    given = {key for key, value in changes.items() if value is not None}
+    replaced = {"frames", "step"} if "offsets" in given else {"offsets"} if {"frames", "step"} & given else ()
     return {**{key: value for key, value in base.items() if key not in replaced}, **changes}
 
 

@@ -14,7 +14,7 @@ from .engine.validator import TemporalDetectionValidator, TemporalValidator
 from .errors import TemporalError
 from .feed import Feed
 from .files import find_cfg
-from .keys import split_keys, with_cfg
+from .keys import TEMPORAL_KEYS, split_keys, with_cfg
 from .nn.metadata import window_of, window_to_run
 from .nn.stem import set_window
 from .window import SINGLE_FRAME, Window
@@ -54,10 +54,10 @@ class YOLO(ultralytics.YOLO):
 
     def train(self, trainer: Any = None, **kwargs: Any) -> Any:
         """Train as stock does, also taking the temporal keys, video and MOT data, and a shipped recipe as `cfg`."""
-        kwargs = {
-            key: value for key, value in with_cfg(kwargs).items() if key not in ("model", "task") or key in kwargs
-        }
-        self._check_takes_windows("trainer", trainer, split_keys(kwargs)[0])
+        keys = split_keys(with_cfg(kwargs))[0]
+        self._check_takes_windows("trainer", trainer, keys)
+        if kwargs.get("cfg"):  # stock reads the file again, so blank what the keys given here replace
+            kwargs |= {"cfg": find_cfg(kwargs["cfg"], "recipes")} | dict.fromkeys(TEMPORAL_KEYS) | keys
         if isinstance(kwargs.get("data"), (list, tuple)):  # without a trainer, stock would hand each to its own CLI
             trainer = trainer or self._smart_load("trainer")
         return super().train(trainer, **kwargs)

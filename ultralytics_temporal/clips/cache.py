@@ -127,7 +127,7 @@ class CachedFrames:
         self.frame_bytes = self._stored_shape[0] * self._stored_shape[1] * 3
 
     def missing(self, numbers: Iterable[int]) -> list[int]:
-        whole = {file.name for file in self._folder.glob("*.bgr") if file.stat().st_size == self.frame_bytes}
+        whole = {file.name for file in self._folder.glob("[0-9]*.bgr") if file.stat().st_size == self.frame_bytes}
         return sorted(number for number in set(numbers) if f"{number}.bgr" not in whole)
 
     def store(self, number: int, frame: np.ndarray) -> None:

@@ -20,6 +20,7 @@ ENOUGH_MOTION = 0.2  # of an object's size
 _LABEL_GAPS = (4, 3, 5, 2, 6, 1, 7, 8)  # about four frames outweigh label jitter, and objects can still be paired
 _MIN_LABELLED_OBJECTS = 20
 _FAR_FRAMES = 30
+_TEXTURE = 3  # on real footage, pixels change about this many times faster than the objects' boxes move
 _NOISE = 6  # grey levels
 
 Measure = Callable[[LabelledClip, int], list[float]]
@@ -77,5 +78,5 @@ def _speeds_from_pixels(labelled: LabelledClip, number: int) -> list[float]:
     for left, top, right, bottom in boxes.round().astype(int):
         since_far, since_near = (float(change[top:bottom, left:right].sum()) for change in changes)
         moves = since_far > 0.5 * (right - left) * (bottom - top)
-        speeds.append(since_near / since_far / (number - near) if moves else 0.0)
+        speeds.append(since_near / since_far / (number - near) / _TEXTURE if moves else 0.0)
     return speeds

@@ -50,6 +50,8 @@ class LabelledClipReader:
         self._claimed: set[Path] = set()
 
     def read(self) -> list[LabelledClip]:
+        for path, named_by in self._sources.missing.items():
+            raise TemporalError(f"{named_by} names {path}, which does not exist. Restore it, or correct the path.")
         folders_and_videos = [*self._sources.mot_folders, *self._sources.videos]
         opened = (
             self._mot(path) if path.is_dir() else self._video(path)
@@ -71,8 +73,12 @@ class LabelledClipReader:
         self._claimed.update(files)
         clip = self._cache.open_video(video)
         if files and files[0].suffix.lower() == ".csv":
-            return LabelledClip(clip, read_csv(files[0], clip, self._context), clip.numbers)
-        return LabelledClip(clip, read_video_label_files(files, clip, self._context), clip.numbers)
+            labels = read_csv(files[0], clip, self._context)
+        else:
+            labels = read_video_label_files(files, clip, self._context)
+        if files and not labels.frames:
+            LOGGER.warning(f"{files[0]} labels no frame.")
+        return LabelledClip(clip, labels, clip.numbers)
 
     def _mot(self, folder: Path) -> LabelledClip:
         clips: list[Clip] = [*image_clips(filter(is_image, (folder / "img1").glob("[!.]*")), self._fps)]

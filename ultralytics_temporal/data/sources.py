@@ -26,6 +26,7 @@ class Sources:
     images: list[Path] = field(default_factory=list)
     listed_images: set[Path] = field(default_factory=set)
     mot_folders: list[Path] = field(default_factory=list)
+    missing: dict[Path, str] = field(default_factory=dict)  # with who named each
     label_files: set[Path] = field(default_factory=set)  # each must turn out to have a clip
 
     @classmethod
@@ -46,10 +47,11 @@ class Sources:
     @property
     def holds_clips(self) -> bool:
         """Whether this is video or MOT data, rather than an image data set with a stray video in it."""
-        no_images = not self.images and not self.listed_images
-        return bool(self.mot_folders or (no_images and self.label_files)) or any(
-            no_images or self.labels_of(video) for video in self.videos
-        )
+        if self.mot_folders or any(map(is_video, self.missing)):
+            return True
+        if self.images or self.listed_images:
+            return any(map(self.labels_of, self.videos))
+        return bool(self.videos or self.label_files)
 
     def labels_of(self, video: Path) -> list[Path]:
         """A video's label file, or its YOLO text files. Those that lie with images belong to the images."""
@@ -80,7 +82,7 @@ class Sources:
             if path.name in _MEDIA_FOLDERS or path.parent.name in _MEDIA_FOLDERS:
                 self.label_files.update(filter(is_frame_label, label_folder(path).rglob("[!.]*")))
         elif not path.is_file():
-            raise TemporalError(f"{named_by} names {path}, which does not exist. Restore it, or correct the path.")
+            self.missing[path] = named_by
         elif is_video(path):
             self.videos.append(path)
         else:

@@ -34,8 +34,15 @@ class FileReader:
 
     def stacks(self, files: Sequence[Path]) -> Generator[Stacked, None, None]:
         numbered = [(file, f"{position}/{len(files)}") for position, file in enumerate(files, 1)]
-        for _, group in groupby(numbered, key=lambda item: item if is_video(item[0]) else sequence_name(item[0])):
-            items = list(group)
+        by_clip = groupby(numbered, key=lambda item: item if is_video(item[0]) else sequence_name(item[0]))
+        clips = [list(group) for _, group in by_clip]
+        stills = [items[0][0] for items in clips if len(items) == 1 and not is_video(items[0][0])]
+        if len(stills) > 1 and len(self.window) > 1:
+            LOGGER.warning(
+                f"{len(stills)} images, such as {stills[0]}, are each seen as a still, with no motion. "
+                "The names of a clip's frames must differ in their last number only."
+            )
+        for items in clips:
             yield from self._video(*items[0]) if is_video(items[0][0]) else self._images(items)
 
     def _video(self, path: Path, position: str) -> Iterator[Stacked]:

@@ -67,7 +67,9 @@ def _class_id(row: Row, names: list[str] | None, context: LabelContext) -> int |
     """The class of a row in the data YAML, or None for a row to drop."""
     if len(row.cells) > 6 and row.number(6, "the flag") == 0:
         return None
-    number = int(row.number(7, "the class")) if len(row.cells) in (8, 9) else _PEDESTRIAN[0]
+    value = row.number(7, "the class") if len(row.cells) in (8, 9) else _PEDESTRIAN[0]
+    if value != (number := int(value)):
+        raise TemporalError(f"{row.where}: {value} is no class. If it is a position, give all ten columns of MOT15.")
     if names is not None and 1 <= number <= len(names):
         return context.class_id(names[number - 1], row.where)
     if names is None and number in _PEDESTRIAN:
