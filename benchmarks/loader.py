@@ -45,7 +45,7 @@ def stock(folder: Path, frames: int, **overrides: Any) -> Any:
 
 
 def ours(folder: Path, frames: int, **overrides: Any) -> TemporalDataset:
-    corpus = Corpus.load(str(folder / "data.yaml"), str(folder / "cache"))
+    corpus = Corpus.load(str(folder / "data.yaml"), Options(cache_dir=str(folder / "cache")))
     layout = {"train": True, "rect": False, "batch": BATCH, "stride": 32}
     window = Window.from_keys({"frames": frames})
     return TemporalDataset(corpus, "train", window, Options(), get_cfg(overrides=overrides), **layout)

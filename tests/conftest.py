@@ -5,12 +5,17 @@ import tempfile
 os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", NO_ALBUMENTATIONS_UPDATE="1")
 os.environ.setdefault("YOLO_CONFIG_DIR", (_config := tempfile.TemporaryDirectory()).name)
 
+import logging
+import shutil
 from pathlib import Path
 
 import pytest
-from helpers import write_coded_data
+from helpers import LEARN, TINY, write_coded_data
 from hypothesis import settings
 from ultralytics import settings as ultralytics_settings
+
+from ultralytics_temporal import YOLO
+from ultralytics_temporal.tools.demo_clips import write_demo_data
 
 ultralytics_settings.update(sync=False)
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -36,6 +41,25 @@ def coded_video(coded_data):
 
 
 @pytest.fixture(scope="session")
+def decoy_data(tmp_path_factory):
+    """Identical balls, of which only the one that moves is labelled."""
+    return write_demo_data(tmp_path_factory.mktemp("decoys"), train_clips=24, val_clips=6, length=16)
+
+
+@pytest.fixture(scope="session")
+def _ball_weights(decoy_data, tmp_path_factory):
+    folder, model = tmp_path_factory.mktemp("ball"), YOLO(TINY)
+    model.train(data=decoy_data, project=folder, cache_dir=folder, **LEARN | {"samples": 4000})
+    return model.trainer.best
+
+
+@pytest.fixture
+def ball_model(_ball_weights):
+    """A model that has learnt to find the moving ball, in a file of its own."""
+    return YOLO(shutil.copy(_ball_weights, "ball.pt"))
+
+
+@pytest.fixture(scope="session")
 def shared():
     """Real footage that cannot be shipped with the project."""
     folder = Path(os.environ.get("YOLO_TEMPORAL_SHARED", Path(__file__).parents[2] / "shared"))
@@ -47,8 +71,6 @@ def shared():
 @pytest.fixture
 def log():
     """The lines that Ultralytics' logger prints."""
-    import logging
-
     lines = []
     handler = logging.Handler()
     handler.emit = lambda record: lines.append(record.getMessage())

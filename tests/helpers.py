@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 from ultralytics.cfg import get_cfg
+from ultralytics.utils import YAML
 
 from ultralytics_temporal import YOLO, Window
 from ultralytics_temporal.clips.encode import write_video
@@ -19,8 +20,22 @@ QUICK = {"imgsz": 64, "epochs": 1, "batch": 8, "plots": False, "device": "cpu", 
 PLAIN = dict.fromkeys(["mosaic", "scale", "translate", "fliplr", "hsv_h", "hsv_s", "hsv_v"], 0.0) | {
     "augmentations": []
 }
+LEARN = QUICK | PLAIN | {"imgsz": 256, "crop": 64, "samples": 2400, "epochs": 4, "val": False}
+LEARN |= {"optimizer": "AdamW", "lr0": 0.005}
 _ZERO = 18.5  # frame 0 is drawn at 20, and a trip through YUV darkens it by up to 3
 CODED_CLIPS = {0: (12, (96, 128)), 1: (7, (128, 96))}  # clip: frames, height and width
+
+
+def tiny(kind):
+    """Write the tiny model with the head of another task, or with RT-DETR's stem and head."""
+    cfg = YAML.load(TINY)
+    heads = {"segment": ["Segment", ["nc", 8, 16]], "pose": ["Pose", ["nc", [2, 3]]], "obb": ["OBB", ["nc", 1]]}
+    heads |= {"detect": ["Detect", ["nc"]], "rtdetr": ["RTDETRDecoder", ["nc", 32, 10, 2, 2, 1, 32]]}
+    cfg["head"][0][2:] = heads[kind]
+    if kind == "rtdetr":
+        cfg["backbone"][:2] = [[-1, 1, "HGStem", [8, 16]], [-1, 1, "Conv", [16, 3, 1]]]
+    YAML.save(f"tiny-{kind}.yaml", cfg | ({"kpt_shape": [2, 3]} if kind == "pose" else {}))
+    return f"tiny-{kind}.yaml"
 
 
 def coded_frame(number, clip=0, shape=(96, 128)):
@@ -120,9 +135,7 @@ def record_inputs(model, event="on_predict_batch_start"):
 
 def dataset_of(data, split="train", train=False, **arguments):
     keys, stock = split_keys({"imgsz": 64, **arguments})
-    corpus = Corpus.load(str(data), keys.get("cache_dir"))
-    if "cache_limit" in keys:
-        corpus.cache.limit_bytes = keys["cache_limit"] * 1e9
+    corpus = Corpus.load(str(data), Options.from_keys(keys), task=stock.get("task", "detect"))
     layout = {"train": train, "rect": False, "batch": 4, "stride": 32}
     window, args = Window.from_keys(keys), get_cfg(overrides=stock)
     return TemporalDataset(corpus, split, window, Options.from_keys(keys), args, **layout)

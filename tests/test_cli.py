@@ -50,7 +50,7 @@ def test_train_val_predict_and_track_take_the_grammar_of_yolo(coded_data, coded_
         (["train", "frames=0"], "from 1 to 32"),
         (["train", "epochs=many"], "must be an int"),
         (["train", f"model={TINY}", "data=nowhere.yaml"], "nowhere.yaml"),
-        (["train", "model=rtdetr-l.yaml", "frames=3"], "cannot take 'frames'"),
+        (["train", "model=FastSAM-s.pt", "frames=3"], "cannot take 'frames'"),
         (["demo", "sample=3"], "Did you mean 'samples'"),
         (["compare"], "needs data"),
         (["frames=3"], "needs a mode"),

@@ -10,21 +10,22 @@ import numpy as np
 import pytest
 import torch
 import ultralytics
-from helpers import PLAIN, QUICK, TINY, model_with, write_coded_clip, write_coded_images, write_labels, write_yaml
+from helpers import (
+    LEARN,
+    PLAIN,
+    QUICK,
+    TINY,
+    model_with,
+    write_coded_clip,
+    write_coded_images,
+    write_labels,
+    write_yaml,
+)
 from ultralytics.utils import YAML
 
 from ultralytics_temporal import YOLO, TemporalDetectionTrainer, TemporalError, Window
 from ultralytics_temporal.engine.points import PointScores, match_points
 from ultralytics_temporal.nn.motion import MotionConv
-from ultralytics_temporal.tools.demo_clips import write_demo_data
-
-LEARN = {**QUICK, **PLAIN, "imgsz": 256, "crop": 64, "samples": 2400, "epochs": 4, "val": False}
-LEARN |= {"optimizer": "AdamW", "lr0": 0.005}
-
-
-@pytest.fixture(scope="module")
-def decoy_data(tmp_path_factory):
-    return write_demo_data(tmp_path_factory.mktemp("decoys"), train_clips=24, val_clips=6, length=16)
 
 
 def test_motion_finds_what_one_frame_cannot_and_the_saved_file_scores_the_same(decoy_data):
@@ -229,9 +230,6 @@ def test_paths_that_cannot_take_a_window_say_so(coded_data):
         YOLO(TINY).train(data=coded_data, distill_model="teacher.pt", **QUICK)
     with pytest.raises(TemporalError, match="Derive it from TemporalDetectionTrainer"):
         model_with((-1, 0, 1), "superframe").train(ultralytics.models.yolo.detect.DetectionTrainer, data=coded_data)
-    for mode in ("export", "tune", "benchmark"):
-        with pytest.raises(TemporalError, match=f"{mode} does not work with a window"):
-            getattr(model_with((-1, 0)), mode)()
 
 
 def test_points_count_only_the_most_confident_detections_within_the_distance():

@@ -7,16 +7,19 @@ from .errors import TemporalError
 from .window import Window
 
 if TYPE_CHECKING:
-    from .engine.predictor import TemporalDetectionPredictor
-    from .engine.trainer import TemporalDetectionTrainer
-    from .engine.validator import TemporalDetectionValidator
-    from .model import YOLO
+    from .engine.tasks import TemporalDetectionPredictor, TemporalDetectionTrainer, TemporalDetectionValidator
+    from .model import RTDETR, YOLO
     from .tools.cache import cache
     from .tools.compare import compare
     from .tools.demo import demo
+    from .tools.explain import explain
+    from .tools.rfdetr import RFDETR
+    from .tools.superframes import superframes
 
 __version__ = "0.1.0"
 __all__ = [
+    "RFDETR",
+    "RTDETR",
     "YOLO",
     "TemporalDetectionPredictor",
     "TemporalDetectionTrainer",
@@ -26,17 +29,15 @@ __all__ = [
     "cache",
     "compare",
     "demo",
+    "explain",
+    "superframes",
 ]
 
 # Imported on first use, so that `Window` is available without loading torch.
 _MODULE_OF = {
-    "YOLO": ".model",
-    "TemporalDetectionPredictor": ".engine.predictor",
-    "TemporalDetectionTrainer": ".engine.trainer",
-    "TemporalDetectionValidator": ".engine.validator",
-    "cache": ".tools.cache",
-    "compare": ".tools.compare",
-    "demo": ".tools.demo",
+    **dict.fromkeys(("YOLO", "RTDETR"), ".model"),
+    **{name: ".engine.tasks" for name in __all__ if name.startswith("TemporalDetection")},
+    **{name: f".tools.{name.lower()}" for name in ("RFDETR", "cache", "compare", "demo", "explain", "superframes")},
 }
 
 

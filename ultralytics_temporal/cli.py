@@ -16,7 +16,7 @@ import ultralytics_temporal
 from .errors import TemporalError, did_you_mean
 from .keys import TEMPORAL_KEYS, split_keys, with_cfg
 
-TOOLS = ("demo", "compare", "cache")
+TOOLS = ("demo", "compare", "explain", "superframes", "cache")
 HELP = """\
 yolo-temporal [TASK] MODE KEY=VALUE ...    takes every mode and key of yolo, and these:
 
@@ -32,10 +32,13 @@ yolo-temporal [TASK] MODE KEY=VALUE ...    takes every mode and key of yolo, and
   yolo-temporal train model=yolo26n.pt data=clips.yaml frames=3     train on videos or numbered images
   yolo-temporal predict model=best.pt source=match.mp4              the checkpoint knows its window
   yolo-temporal compare model=yolo26n.pt data=clips.yaml            does time help on this data?
+  yolo-temporal export model=best.pt format=onnx                    format=stock gives a single-frame .pt
+  yolo-temporal explain model=best.pt source=match.mp4 at=[120]     where it looks, and at which frames
+  yolo-temporal superframes data=clips.yaml                         or source=match.mp4, for other tools
   yolo-temporal cache [clear]                                       the size of the frame cache
 """
 _STOCK_COMMANDS = {"checks", "settings", "cfg", "copy-cfg", "solutions", "login", "logout"}
-_OTHER_FAMILIES = re.compile(r"rtdetr|fastsam|sam_|sam2|sam3|mobile_sam|yolo_nas|-world|yoloe")
+_OTHER_FAMILIES = re.compile(r"fastsam|sam_|sam2|sam3|mobile_sam|yolo_nas|-world|yoloe")
 _FLAGS = {"gray", "clear", "half", "int8", "end2end", "nms"} | {
     k for k, v in DEFAULT_CFG_DICT.items() if isinstance(v, bool)
 }
@@ -111,7 +114,7 @@ def _run_model(arguments: dict[str, Any], words: list[str]) -> None:
         LOGGER.warning(f"'model' argument is missing. Using default 'model={file}'.")
     if _OTHER_FAMILIES.search(Path(file).stem.lower()):
         if keys:
-            raise TemporalError(f"{file} cannot take '{next(iter(keys))}': windows work with YOLO detection models.")
+            raise TemporalError(f"{file} cannot take '{next(iter(keys))}': windows work with YOLO and RT-DETR models.")
         _run_stock(words)
         return
     model = ultralytics_temporal.YOLO(file, task=task)

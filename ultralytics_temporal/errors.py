@@ -1,7 +1,7 @@
 """The one error that bad input raises, and the checks of single values that raise it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -39,3 +39,11 @@ def positive_number(key: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise TemporalError(f"{key}={value!r} is not possible. Use a number above 0.")
     return float(value)
+
+
+def one_of(key: str, value: Any, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise TemporalError(
+            f"{key}={value!r} is unknown.{did_you_mean(value, choices)} Use one of {', '.join(choices)}."
+        )
+    return value

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .errors import TemporalError, did_you_mean, is_whole, positive_number, whole_number
+from .errors import TemporalError, is_whole, one_of, positive_number, whole_number
 
 WINDOW_KEYS = ("frames", "step", "offsets", "fusion", "gray")
 FUSIONS = ("motion", "early", "grouped", "superframe")
@@ -35,11 +35,7 @@ class Window:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "offsets", _checked_offsets(self.offsets))
-        if self.fusion not in FUSIONS:
-            raise TemporalError(
-                f"fusion={self.fusion!r} is unknown.{did_you_mean(self.fusion, FUSIONS)} "
-                f"Use one of {', '.join(FUSIONS)}."
-            )
+        one_of("fusion", self.fusion, FUSIONS)
         if not isinstance(self.gray, bool):
             raise TemporalError(f"gray={self.gray!r} is not possible. Use gray=True or gray=False.")
         if self.fusion == "superframe":
@@ -146,6 +142,10 @@ class Window:
                 previous = max(int(distance * fps / self.fps + 0.5), previous + 1)
                 scaled[sign * distance] = sign * previous
         return replace(self, offsets=tuple(scaled[offset] for offset in self.offsets), fps=fps)
+
+    def counted_at(self, fps: float | None) -> Window:
+        """The same offsets, declared to count frames at the rate `fps` if that is known."""
+        return replace(self, fps=fps or self.fps)
 
     def distances(self, sign: int) -> list[int]:
         """How far the frames before (`sign` -1) or after (+1) the target lie from it, nearest first."""

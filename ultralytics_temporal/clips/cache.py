@@ -24,7 +24,7 @@ from ultralytics.utils import LOGGER, TQDM
 
 from ..files import atomic
 from .clip import Clip, version_of
-from .pixels import fitted_shape, resize
+from .pixels import resize
 from .video import VideoClip
 from .video_index import VideoIndex
 
@@ -62,13 +62,13 @@ class FrameCache:
             clip.index.save(scratch)
         return clip
 
-    def frames(self, clip: Clip, imgsz: int) -> CachedFrames:
-        """The frames of `clip` at training size. Those of an earlier version of the clip are deleted."""
+    def frames(self, clip: Clip, shape: tuple[int, int]) -> CachedFrames:
+        """The frames of `clip` resized to `shape`. Those of an earlier version of the clip are deleted."""
         folder = self._clip_folder(clip.path)
         for version in folder.glob("*"):
             if version.name != clip.version:
                 shutil.rmtree(version, ignore_errors=True)
-        return CachedFrames(clip, imgsz, folder / clip.version)
+        return CachedFrames(clip, shape, folder / clip.version)
 
     def fill(self, needed: Mapping[CachedFrames, Iterable[int]], prefix: str = "") -> None:
         """Store those of the needed frames that are missing, as far as there is room."""
@@ -117,12 +117,13 @@ class FrameCache:
 
 
 class CachedFrames:
-    """The frames of one clip with their long side at `imgsz`: from the cache, or decoded if they are not there."""
+    """The frames of one clip at training size: from the cache, or decoded if they are not there."""
 
-    def __init__(self, clip: Clip, imgsz: int, folder: Path) -> None:
+    def __init__(self, clip: Clip, shape: tuple[int, int], folder: Path) -> None:
         self.clip = clip
-        self.shape = fitted_shape(clip.shape, imgsz)
-        self._stored_shape = min(self.shape, clip.shape)  # enlarging can wait until a frame is read
+        self.shape = shape
+        enlarged = shape[0] > clip.shape[0] or shape[1] > clip.shape[1]
+        self._stored_shape = clip.shape if enlarged else shape  # enlarging can wait until a frame is read
         self._folder = folder / "{}x{}".format(*self._stored_shape)
         self.frame_bytes = self._stored_shape[0] * self._stored_shape[1] * 3
 

@@ -10,10 +10,13 @@ import numpy as np
 from ..files import atomic
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: float = 30, **x264_options: str) -> None:
-    """Encode BGR frames of one even size as H.264."""
+def write_video(
+    path: Path, frames: Iterable[np.ndarray], fps: float = 30, pixel_format: str = "yuv420p", **x264_options: str
+) -> None:
+    """Encode BGR frames of one size as H.264. In the default pixel format, the sides must be even."""
     with atomic(path) as scratch, av.open(str(scratch), "w") as container:
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options=x264_options)
+        stream.pix_fmt = pixel_format
         for number, frame in enumerate(frames):
             if number == 0:
                 stream.height, stream.width = frame.shape[:2]

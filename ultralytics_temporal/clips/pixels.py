@@ -8,10 +8,11 @@ import numpy as np
 from ..window import Window
 
 
-def fitted_shape(shape: tuple[int, int], imgsz: int) -> tuple[int, int]:
-    """`shape` with its long side at `imgsz`, rounded as Ultralytics' letterbox does in prediction."""
-    ratio = imgsz / max(shape)
-    return max(round(shape[0] * ratio), 1), max(round(shape[1] * ratio), 1)
+def fitted_shape(shape: tuple[int, int], imgsz: int | Sequence[int], stretch: bool = False) -> tuple[int, int]:
+    """`shape` fitted into `imgsz`, rounded as Ultralytics' letterbox does in prediction, or stretched to fill it."""
+    height, width = (imgsz, imgsz) if isinstance(imgsz, int) else imgsz
+    ratio = min(height / shape[0], width / shape[1])
+    return (height, width) if stretch else (max(round(shape[0] * ratio), 1), max(round(shape[1] * ratio), 1))
 
 
 def resize(frame: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -26,3 +27,8 @@ def frame_channels(frame: np.ndarray, window: Window) -> np.ndarray:
 def interleave(frames: Sequence[np.ndarray]) -> np.ndarray:
     """Join frames along their last axis, several times faster than `np.concatenate` does."""
     return frames[0] if len(frames) == 1 else cv2.merge(list(frames))
+
+
+def planar(frame: np.ndarray) -> np.ndarray:
+    """A (height, width, channels) frame as (channels, height, width), several times faster than NumPy's copy."""
+    return np.stack(cv2.split(frame))

@@ -61,6 +61,17 @@ class StackCutMix(augment.CutMix):
         return labels
 
 
+class StackCopyPaste(augment.CopyPaste):
+    def apply_image(self, labels: Labels, params: Labels) -> Labels:
+        stack, paste = labels["img"], super().apply_image
+        donors = [None] * stack.count if params["labels2_img"] is None else params["labels2_img"].frames()
+        pairs = zip(stack.frames(), donors, strict=True)
+        labels["img"] = Stack.of(
+            paste({"img": frame}, {**params, "labels2_img": donor})["img"] for frame, donor in pairs
+        )
+        return labels
+
+
 class StackHSV(augment.RandomHSV):
     """Stock's ranges of hue, saturation and value as one colour matrix, which takes a tenth of the time of a round
     trip through HSV and adds no rounding noise to the differences between frames."""
@@ -104,7 +115,7 @@ _ON_STACKS = {
     augment.RandomPerspective: StackPerspective,
     augment.MixUp: StackMixUp,
     augment.CutMix: StackCutMix,
-    augment.CopyPaste: augment.CopyPaste,  # acts on polygons, which detection labels do not have
+    augment.CopyPaste: StackCopyPaste,
     augment.Albumentations: StackAlbumentations,
     augment.RandomHSV: StackHSV,
     augment.RandomFlip: StackFlip,

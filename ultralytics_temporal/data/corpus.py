@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
-from math import prod
+from pathlib import Path
 from statistics import median_low
 from types import SimpleNamespace
 from typing import Any
@@ -23,9 +23,12 @@ from .spec import DataSpec, stock_readable
 class Corpus:
     """A data YAML as `check_det_dataset` returns it, read as clips."""
 
-    def __init__(self, data: Mapping[str, Any], file: str, options: Options, single_cls: bool = False) -> None:
+    def __init__(
+        self, data: Mapping[str, Any], file: str, options: Options, single_cls: bool = False, task: str = "detect"
+    ) -> None:
         self.data = data
         self.file = file
+        self.task = task
         stated = {key: value for key in ("label_step", "fps") if (value := getattr(options, key)) is not None}
         self.spec = replace(DataSpec.from_data(data, file), **stated)
         self.cache = FrameCache(options.cache_dir, options.cache_limit)
@@ -33,19 +36,19 @@ class Corpus:
             names=data["names"],
             first_frame=self.spec.first_frame,
             point_size=self.spec.point_size,
-            keypoint_columns=prod(data.get("kpt_shape") or [0]),
+            task=task,
+            keypoint_shape=tuple(data.get("kpt_shape") or (0, 0)),
             single_cls=single_cls,
             unlabeled_is_background=self.spec.unlabeled == "background",
         )
         self._read: dict[str, list[LabelledClip]] = {}
 
     @classmethod
-    def load(cls, file: str, cache_dir: str | None = None, single_cls: bool = False) -> "Corpus":
+    def load(
+        cls, file: str, options: Options | None = None, single_cls: bool = False, task: str = "detect"
+    ) -> "Corpus":
         """Read a data YAML outside training and validation, where stock does it."""
-        args = SimpleNamespace(data=find_cfg(file, "datasets"))
-        with stock_readable(args):
-            data = check_det_dataset(args.data)
-        return cls(data, file, Options(cache_dir=cache_dir), single_cls)
+        return cls(_checked(file), file, options or Options(), single_cls, task)
 
     def clips(self, split: str) -> list[LabelledClip]:
         clips = self._all_clips(self.data[split])
@@ -101,3 +104,17 @@ def holds_clips(data: Mapping[str, Any], split: str) -> bool:
 def uses_clip_keys(data: Mapping[str, Any]) -> bool:
     """Whether the YAML chooses frames in a way that stock would pass over in silence."""
     return bool(data.get("val_fraction") or data.get("label_step"))
+
+
+def names_clips(file: Any) -> bool:
+    """Whether `file` is a local data YAML that needs this package."""
+    if not isinstance(file, (str, Path)) or not Path(find_cfg(file, "datasets")).is_file():
+        return False
+    data = _checked(file)
+    return uses_clip_keys(data) or holds_clips(data, "val")
+
+
+def _checked(file: str | Path) -> dict[str, Any]:
+    args = SimpleNamespace(data=find_cfg(file, "datasets"))
+    with stock_readable(args):
+        return check_det_dataset(args.data)

@@ -12,6 +12,7 @@ from ultralytics.utils import colorstr
 from ultralytics.utils.checks import check_imgsz
 
 from ..clips.cache import CachedFrames
+from ..clips.pixels import fitted_shape
 from ..keys import Options
 from ..window import Window
 from .albumentations import check_augmentations
@@ -28,7 +29,11 @@ class TemporalDataset(YOLODataset):
     Args:
         args: The stock training or validation arguments.
         train: Whether to augment. Validation sees whole frames, as prediction does.
+        stretch: Stretch the frames to fill `imgsz`, as RT-DETR wants.
+        most: Keep at most this many samples, evenly spread.
     """
+
+    channels_last = True
 
     def __init__(
         self,
@@ -42,13 +47,16 @@ class TemporalDataset(YOLODataset):
         rect: bool,
         batch: int | None,
         stride: int,
+        stretch: bool = False,
+        most: int | None = None,
     ) -> None:
         prefix = colorstr(f"{split}: ")
         self.window = window
         self.points = any(labelled.labels.points for labelled in corpus.clips(split))
         self.crop = check_imgsz(options.crop, stride=stride) if train and options.crop else None
         self.epoch_size = max(options.samples // args.epochs, 1) if train and options.samples else None
-        samples = list_samples(corpus, split, window, args.imgsz, prefix)
+        samples = list_samples(corpus, split, window, lambda shape: fitted_shape(shape, args.imgsz, stretch), prefix)
+        samples = samples[:: math.ceil(len(samples) / most)] if most else samples
         fraction = get_split_fraction(args.fraction, split)
         self.samples = samples[: fraction if isinstance(fraction, int) else max(round(len(samples) * fraction), 1)]
         corpus.cache.fill(_frames_needed(self.samples), prefix)
@@ -59,7 +67,7 @@ class TemporalDataset(YOLODataset):
             imgsz=self.crop or args.imgsz,
             augment=train,
             hyp=args,
-            rect=rect and not self.crop,
+            rect=rect and not self.crop and not stretch,
             batch_size=batch,
             stride=stride,
             pad=-1e-6,  # the padding of prediction, not stock validation's extra stride; negative against round-off
@@ -79,13 +87,16 @@ class TemporalDataset(YOLODataset):
                 "shape": sample.frames.shape,
                 "cls": sample.boxes[:, :1].copy(),
                 "bboxes": sample.boxes[:, 1:].copy(),
-                "segments": [],
-                "keypoints": None,
+                "segments": [] if self.use_keypoints else [outline.reshape(-1, 2) for outline in sample.outlines],
+                "keypoints": self._keypoints(sample) if self.use_keypoints else None,
                 "normalized": True,
                 "bbox_format": "xywh",
             }
             for position, (sample, file) in enumerate(zip(self.samples, self.im_files, strict=True))
         ]
+
+    def _keypoints(self, sample: Sample) -> np.ndarray:
+        return np.array(sample.outlines, np.float32).reshape(-1, self.data["kpt_shape"][0], 3)
 
     def load_image(self, i: int, *_: Any, **__: Any) -> tuple[Stack, tuple[int, int], tuple[int, int]]:
         sample = self.samples[self.labels[i]["sample"]]
@@ -103,7 +114,7 @@ class TemporalDataset(YOLODataset):
     def get_image_and_label(self, index: int) -> dict[str, Any]:
         labels = super().get_image_and_label(self._label_index(index))
         del labels["sample"]
-        return crop_sample(labels, self.crop) if self.crop else labels
+        return crop_sample(labels, self.crop, self.use_obb) if self.crop else labels
 
     def _label_index(self, index: int) -> int:
         """Under a budget of `samples`, each index of an epoch draws from its own equal share of the labels."""
@@ -122,9 +133,10 @@ class TemporalDataset(YOLODataset):
         check_augmentations(transforms.tolist(), getattr(hyp, "augmentations", None))
         return transforms
 
-    @staticmethod
-    def collate_fn(batch: list[dict[str, Any]]) -> dict[str, Any]:
+    def collate_fn(self, batch: list[dict[str, Any]]) -> dict[str, Any]:
         """Stock's batch with the images left channels-last, which saves a transpose and is faster to convolve."""
+        if not self.channels_last:
+            return YOLODataset.collate_fn([{**sample, "img": sample["img"].contiguous()} for sample in batch])
         collated = YOLODataset.collate_fn([{**sample, "img": sample["img"].permute(1, 2, 0)} for sample in batch])
         return {**collated, "img": collated["img"].permute(0, 3, 1, 2)}
 

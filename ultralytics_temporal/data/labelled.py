@@ -73,6 +73,7 @@ class LabelledClipReader:
         self._claimed.update(files)
         clip = self._cache.open_video(video)
         if files and files[0].suffix.lower() == ".csv":
+            self._check_boxes_suffice(files[0])
             labels = read_csv(files[0], clip, self._context)
         else:
             labels = read_video_label_files(files, clip, self._context)
@@ -81,6 +82,7 @@ class LabelledClipReader:
         return LabelledClip(clip, labels, clip.numbers)
 
     def _mot(self, folder: Path) -> LabelledClip:
+        self._check_boxes_suffice(folder)
         clips: list[Clip] = [*image_clips(filter(is_image, (folder / "img1").glob("[!.]*")), self._fps)]
         clips = clips or [self._cache.open_video(video) for video in folder.glob("[!.]*") if is_video(video)]
         if len(clips) != 1:
@@ -89,6 +91,13 @@ class LabelledClipReader:
                 "Put the frames in img1/, numbered and of one size, or one video beside gt/."
             )
         return LabelledClip(clips[0], read_mot(folder / "gt" / "gt.txt", clips[0], self._context), clips[0].numbers)
+
+    def _check_boxes_suffice(self, labels: Path) -> None:
+        if self._context.task != "detect":
+            raise TemporalError(
+                f"{labels} holds only boxes or points, and task={self._context.task} needs more. "
+                "Use a detection model, or YOLO text files for that task."
+            )
 
     def _images(self) -> Iterator[LabelledClip]:
         """Images in folders, and those in list files together with their unlisted neighbours as context."""

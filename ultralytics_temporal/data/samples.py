@@ -1,5 +1,6 @@
 """The samples of a split: for each labelled frame, the frames of its window."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,25 +16,32 @@ from ..keys import label_steps
 from ..window import Window
 from .corpus import Corpus
 
+Shape = tuple[int, int]
 _PAIRS_TO_COMPARE = 7
 _USE_THE_VIDEO = "Train on the source video or on every frame of it, or use frames=1."
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One target frame: `numbers` are the frames of its window, and `boxes` are rows as in `Annotations`."""
+    """One target frame: `numbers` are the frames of its window, and its labels are as in `Annotations`."""
 
     frames: CachedFrames
     target: int
     numbers: list[int]
     boxes: np.ndarray
+    outlines: list[np.ndarray]
 
     def read(self) -> list[np.ndarray]:
         return self.frames.read(self.numbers)
 
 
-def list_samples(corpus: Corpus, split: str, window: Window, imgsz: int, prefix: str = "") -> list[Sample]:
-    """The samples of a split in clip and frame order. Stops on stills that cannot fill the window."""
+def list_samples(
+    corpus: Corpus, split: str, window: Window, fit: Callable[[Shape], Shape], prefix: str = ""
+) -> list[Sample]:
+    """The samples of a split in clip and frame order. Stops on stills that cannot fill the window.
+
+    `fit` gives the size at which a clip's frames are wanted.
+    """
     label_step = label_steps(corpus.spec.label_step)[split != "train"]
     clips = corpus.clips(split)
     samples = []
@@ -42,9 +50,15 @@ def list_samples(corpus: Corpus, split: str, window: Window, imgsz: int, prefix:
         clip, first, last = labelled.clip, labelled.numbers[0], labelled.numbers[-1]
         if clip.fps not in windows:
             windows[clip.fps] = window_for(window, clip.fps, clip.path)
-        frames = corpus.cache.frames(clip, imgsz)
+        frames = corpus.cache.frames(clip, fit(clip.shape))
         clip_samples = [
-            Sample(frames, target, windows[clip.fps].frame_numbers(target, first, last), boxes)
+            Sample(
+                frames,
+                target,
+                windows[clip.fps].frame_numbers(target, first, last),
+                boxes,
+                labelled.labels.outlines.get(target, []),
+            )
             for target, boxes in list(labelled.labels.frames.items())[::label_step]
         ]
         if isinstance(clip, ImageClip) and len(window) > 1:

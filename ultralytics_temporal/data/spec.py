@@ -11,7 +11,7 @@ from typing import Any
 
 from ultralytics.utils import YAML
 
-from ..errors import TemporalError, closest, positive_number, whole_number
+from ..errors import TemporalError, closest, one_of, positive_number, whole_number
 from ..keys import label_steps
 from ..window import WINDOW_KEYS
 
@@ -41,9 +41,8 @@ class DataSpec:
             whole_number("first_frame", self.first_frame, minimum=0)
         if (self.val_fraction or 0) >= 1:
             raise TemporalError(f"val_fraction={self.val_fraction} leaves nothing to train on. Use a share like 0.2.")
-        for key, allowed in (("unlabeled", ("context", "background")), ("split_by", ("clip", "time"))):
-            if getattr(self, key) not in allowed:
-                raise TemporalError(f"{key}={getattr(self, key)!r} is unknown. Use '{allowed[0]}' or '{allowed[1]}'.")
+        one_of("unlabeled", self.unlabeled, ("context", "background"))
+        one_of("split_by", self.split_by, ("clip", "time"))
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any], file: str) -> DataSpec:

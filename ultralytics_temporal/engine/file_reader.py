@@ -6,12 +6,14 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from pathlib import Path
+from typing import Any
 
+from ultralytics.data.loaders import LoadImagesAndVideos
 from ultralytics.utils import LOGGER
 
 from ..clips.clip import window_for
 from ..clips.decode import Converter, decodable_frames, is_video, open_video
-from ..clips.images import checked_spacing, frame_number, read_image, sequence_name, stated_rate
+from ..clips.images import checked_spacing, frame_number, in_frame_order, read_image, sequence_name, stated_rate
 from ..clips.video_index import Packets
 from ..errors import TemporalError
 from ..window import Window
@@ -98,3 +100,17 @@ def _checked_order(files: list[Path], numbers: list[int], window: Window) -> int
     if gaps := [file for file, (a, b) in zip(files[1:], pairwise(numbers), strict=True) if b - a != spacing]:
         LOGGER.warning(f"Frames are missing before {gaps[0]} ({len(gaps)} gaps in all). Each gap starts a new clip.")
     return spacing
+
+
+def listed_files(source: Any) -> list[Path]:
+    """The videos and images of a list of paths, in its own order. Nothing for any other source."""
+    local = isinstance(source, (list, tuple)) and all(isinstance(x, (str, Path)) and Path(x).is_file() for x in source)
+    return [Path(item).absolute() for item in source] if local else []
+
+
+def found_files(source: str | Path) -> list[Path]:
+    """The videos and images that stock finds for a file, a folder or a glob, with the images in frame order."""
+    stock = LoadImagesAndVideos(source)
+    stock.close()
+    files = list(map(Path, stock.files))
+    return [*in_frame_order(files[: stock.ni]), *files[stock.ni :]]

@@ -13,23 +13,17 @@ Batches = Generator[list[Stacked], None, None]
 
 
 class StackLoader:
-    """Yields batches as Ultralytics' loaders do. `current` holds the stacks of the batch last yielded.
+    """Yields batches as Ultralytics' loaders do. `current` holds the stacks of the batch last yielded."""
 
-    Args:
-        ahead: Prepare the next batch on a thread while the model runs on this one.
-    """
-
-    def __init__(self, stacks: Iterable[Stacked], batch: int, ahead: bool) -> None:
-        self.bs = batch
-        self.mode, self.fps, self.count = "image", 30.0, 0
+    def __init__(self, batches: Batches, size: int, mode: str = "image") -> None:
+        self.bs, self.mode, self.fps, self.count = size, mode, 30.0, 0
         self.current: list[Stacked] = []
-        batches = _batched(stacks, batch)
-        self._batches = _read_ahead(batches) if ahead else batches
+        self._batches = batches
 
     def __iter__(self) -> Iterator[tuple[list[str], list[np.ndarray], list[str]]]:
         for batch in self._batches:
             self.current = batch
-            targets = [stacked.target for stacked in self.current]
+            targets = [stacked.target for stacked in batch]
             self.mode, self.fps, self.count = targets[0].mode, targets[0].fps, self.count + 1
             yield [t.path for t in targets], [t.image for t in targets], [t.label for t in targets]
 
@@ -37,14 +31,22 @@ class StackLoader:
         self._batches.close()
 
 
-def _batched(stacks: Iterable[Stacked], size: int) -> Batches:
+def batched(stacks: Iterable[Stacked], size: int) -> Batches:
     """Stock reads the mode and the frame rate once a batch, so those must agree within one, like the shape."""
     for _, alike in groupby(stacks, key=lambda stack: (stack.pixels.shape, stack.target.mode, stack.target.fps)):
         while batch := list(islice(alike, size)):
             yield batch
 
 
-def _read_ahead(batches: Batches) -> Batches:
+def batched_rounds(rounds: Batches) -> Batches:
+    """Each round of a live source at once, or in one batch for each shape."""
+    with closing(rounds):
+        for stacks in rounds:
+            yield from batched(sorted(stacks, key=lambda stack: stack.pixels.shape), len(stacks))
+
+
+def read_ahead(batches: Batches) -> Batches:
+    """Prepare the next batch on a thread while the model runs on this one."""
     with closing(batches), ThreadPoolExecutor(max_workers=1, thread_name_prefix="decode") as thread:
         upcoming = thread.submit(next, batches, None)
         while batch := upcoming.result():

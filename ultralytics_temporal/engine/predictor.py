@@ -9,22 +9,24 @@ import numpy as np
 import torch
 from ultralytics.data import load_inference_source
 from ultralytics.data.build import check_source
-from ultralytics.data.loaders import LoadImagesAndVideos, SourceTypes
-from ultralytics.engine.predictor import BasePredictor
-from ultralytics.models.yolo.detect import DetectionPredictor
-from ultralytics.utils import DEFAULT_CFG
+from ultralytics.engine.predictor import STREAM_WARNING, BasePredictor
+from ultralytics.utils import DEFAULT_CFG, LOGGER
 
 from ..clips.clip import window_for
-from ..clips.images import in_frame_order
+from ..clips.decode import is_video
 from ..errors import TemporalError
 from ..keys import Options, split_keys
-from ..nn.metadata import window_to_run
+from ..nn.metadata import check_needs_no_window, window_to_run
 from ..window import Window
-from .file_reader import FileReader
-from .loader import StackLoader
-from .stacker import Stacked, Stacker, Target
+from .file_reader import FileReader, found_files, listed_files
+from .live import LiveReader
+from .loader import StackLoader, batched, batched_rounds, read_ahead
+from .overlay import overlaid
+from .stacker import InputLayout, Stacked, Stacker, Target
 
 _Base: Any = BasePredictor if TYPE_CHECKING else object
+_MANY_FILES = 1000  # from where stock, too, warns that results fill the memory
+_PLACEHOLDER = np.zeros((1, 1, 1), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -41,108 +43,137 @@ class Request:
 
 
 class TemporalPredictor(_Base):
-    """A mixin for a task's Predictor. With an ordinary model and no temporal key, it changes nothing."""
+    """A mixin for a task's Predictor. With an ordinary model and no temporal key, it changes nothing.
+
+    Each result gains `frame`, its source frame number, and `camera`, its place in a list of live sources.
+    """
 
     def __init__(self, cfg: Any = DEFAULT_CFG, overrides: dict[str, Any] | None = None, _callbacks: Any = None) -> None:
         self.keys, overrides = split_keys(overrides)
         super().__init__(cfg, overrides, _callbacks)
-        self._live: Stacker | None = None  # the clip that single arrays continue
-        self._live_key: Any = None
+        self._loop: Stacker | None = None  # the clip that single arrays continue
+        self._loop_key: Any = None
         self._input = torch.empty(0)
 
     def reset(self) -> None:
         """Forget the frames and the tracks so far."""
-        self._live = None
+        self._loop = None
         for tracker in getattr(self, "trackers", ()):
             tracker.reset()
 
     def setup_source(self, source: Any, *args: Any, **kwargs: Any) -> None:
         request = source if isinstance(source, Request) else Request(source, self.keys)
-        window = window_to_run(getattr(self.model, "model", None), request.keys)
-        if window is None:
-            super().setup_source(request.source, *args, **kwargs)
-            return
-        if request.source is None:
-            self.dataset = StackLoader(self._live.flush() if self._live else [], self.args.batch, ahead=False)
-            return
-        source, listed = _plain_frames(request.source), _local_files(request.source)
-        if not listed and any(check_source(source)[1:3]):
-            if window.channels != 3 or len(window) > 1:
-                raise TemporalError(
-                    "Cameras, streams and screens drop frames, which would stretch the window. "
-                    "Read the frames with OpenCV and pass each to the model, or to model.feed()."
-                )
-            super().setup_source(source, *args, **kwargs)
-            return
-        stock = _file_loader(listed) if listed else load_inference_source(source)
-        super().setup_source(stock, *args, **kwargs)
-        fps = Options.from_keys(request.keys).fps
-        stacks: Iterator[Stacked]
-        if from_files := isinstance(stock, LoadImagesAndVideos):
-            stock.close()
-            files = list(map(Path, stock.files))
-            files = listed or [*in_frame_order(files[: stock.ni]), *files[stock.ni :]]
-            stacks = FileReader(window, self._new_stacker, self.args.vid_stride, fps).stacks(files)
-        elif isinstance(source, (list, tuple, str)) or getattr(source, "filename", None):
-            stacks = self._whole_clip(stock, window_for(window, fps, "The source"))
-        else:
-            stacks = self._next_frame(stock, window, fps, request.fed)
-        self.dataset = StackLoader(stacks, self.args.batch, ahead=from_files)
+        window = window_to_run(self.model, request.keys)
+        super().setup_source(request.source if window is None else _PLACEHOLDER, *args, **kwargs)  # sets `imgsz`
+        if window is not None:
+            self.dataset = self._loader(request, window, Options.from_keys(request.keys).fps)
 
     def preprocess(self, im: Any) -> torch.Tensor:
         if not isinstance(self.dataset, StackLoader):
-            return super().preprocess(im)
+            tensor = super().preprocess(im)
+            if tensor.shape[1] == 3 != getattr(self.model, "channels", 3):
+                check_needs_no_window(self.model)
+            return tensor
         stacks = [stacked.pixels for stacked in self.dataset.current]
         if self._input.shape != (shape := (len(stacks), *stacks[0].shape)):
-            self._input = torch.empty(shape, dtype=torch.half if self.model.fp16 else torch.float, device=self.device)
+            layout = torch.channels_last if self._channels_last else torch.contiguous_format
+            dtype = torch.half if self.model.fp16 else torch.float
+            self._input = torch.empty(shape, dtype=dtype, device=self.device, memory_format=layout)
         for row, stack in zip(self._input, stacks, strict=True):
             row.copy_(stack)
-        return self._input.div_(255).permute(0, 3, 1, 2)  # channels-last, which the Conv takes without a copy
+        return self._input.div_(255)
 
     def run_callbacks(self, event: str) -> None:
         if event != "on_predict_postprocess_end" or not isinstance(self.dataset, StackLoader):
             super().run_callbacks(event)
             return
         targets = [stacked.target for stacked in self.dataset.current]
-        if self.args.mode == "track":  # a tracker starts afresh whenever the path changes, as it does for each image
-            for result, target in zip(self.results, targets, strict=True):
-                result.path = target.clip
-        super().run_callbacks(event)
+        self._label_results(targets, tracking=self.args.mode == "track")
+        if self.args.mode == "track" and self.dataset.mode == "stream":
+            # Stock pairs trackers with results by position, but a round lacks the cameras that had no new frame.
+            cameras = [target.camera for target in targets]
+            clips = [self.vid_path[camera] for camera in cameras]
+            with overlaid(self, trackers=[self.trackers[camera] for camera in cameras], vid_path=clips):
+                super().run_callbacks(event)
+            for camera, clip in zip(cameras, clips, strict=True):
+                self.vid_path[camera] = clip
+        else:
+            super().run_callbacks(event)
+        self._label_results(targets, tracking=False)  # trackers replace the results
+
+    def write_results(self, i: int, p: Path, im: torch.Tensor, s: Any) -> str:
+        if not isinstance(self.dataset, StackLoader) or self.dataset.mode != "stream":
+            return super().write_results(i, p, im, s)
+        target = self.dataset.current[i].target  # stock names a stream's files by its position and the loader's count
+        with overlaid(self, results={target.camera: self.results[i]}), overlaid(self.dataset, count=target.number + 1):
+            return super().write_results(target.camera, p, im, {target.camera: s[i]})
+
+    def _label_results(self, targets: list[Target], tracking: bool) -> None:
+        """A tracker starts afresh whenever the path changes, so it is shown one path for a whole clip of images."""
         for result, target in zip(self.results, targets, strict=True):
-            result.path, result.frame = target.path, target.number
+            result.path = target.clip if tracking else target.path
+            result.frame, result.camera = target.number, target.camera
+
+    @property
+    def _channels_last(self) -> bool:
+        """PyTorch convolves such input without a copy. Other runtimes read the memory as planes."""
+        return self.model.format == "pt"
 
     def _new_stacker(self, window: Window) -> Stacker:
-        return Stacker(window, lambda image: self.pre_transform([image])[0], self.device)
+        layout = InputLayout(lambda image: self.pre_transform([image])[0], self.device, self._channels_last)
+        return Stacker(window, layout)
 
-    def _whole_clip(self, stock: Any, window: Window) -> Iterator[Stacked]:
-        stacker = self._new_stacker(window)
-        for path, image in zip(stock.paths, stock.im0, strict=True):
-            yield from self._push(stacker, image, path, clip=stock.paths[0])
+    def _loader(self, request: Request, window: Window, fps: float | None) -> StackLoader:
+        size, stride = self.args.batch, self.args.vid_stride
+        if request.source is None:
+            return StackLoader(batched(self._loop.flush() if self._loop else [], size), size)
+        source, files = _plain_frames(request.source), listed_files(request.source)
+        if not files:
+            checked, live, screen, in_memory, *_ = check_source(source)
+            if screen:
+                raise TemporalError("A screen has no steady frame rate. Grab it at one, and pass the frames as arrays.")
+            if live:
+                self.source_type.from_img, self.source_type.stream = False, True
+                reader = LiveReader(checked, window, self._new_stacker, stride, self.args.stream_buffer, fps)
+                return StackLoader(batched_rounds(reader.rounds()), len(reader.sources), "stream")
+            if in_memory:
+                frames = load_inference_source(checked)
+                whole = isinstance(checked, list) or getattr(checked, "filename", None)
+                stacks = self._clip(frames, window, fps) if whole else self._next(frames, window, fps, request.fed)
+                return StackLoader(batched(stacks, size), size)
+            files = found_files(checked)
+        self.source_type.from_img = False
+        if not getattr(self, "stream", True) and (len(files) > _MANY_FILES or any(map(is_video, files))):
+            LOGGER.warning(STREAM_WARNING)
+        stacks = FileReader(window, self._new_stacker, stride, fps).stacks(files)
+        return StackLoader(read_ahead(batched(stacks, size)), size)
+
+    def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
+        stacker = self._new_stacker(window_for(window, fps, "The source"))
+        for path, image in zip(frames.paths, frames.im0, strict=True):
+            yield from _push_array(stacker, image, path, clip=frames.paths[0])
         yield from stacker.flush()
 
-    def _next_frame(self, stock: Any, window: Window, fps: float | None, fed: bool) -> Iterator[Stacked]:
+    def _next(self, frames: Any, window: Window, fps: float | None, fed: bool) -> Iterator[Stacked]:
         if window.lookahead and not fed:
             raise TemporalError(
                 f"This model looks ahead ({window}), so a frame's result is not ready when the frame is passed. "
                 "Use feed = model.feed(), then feed.push(frame) and feed.flush(), or pass a list of frames."
             )
-        if self._live is None or self._live_key != (window, fps):
-            self._live, self._live_key = self._new_stacker(window_for(window, fps, "The source")), (window, fps)
-        image = stock.im0[0].copy()  # callers read the next frame into the same buffer
-        return iter(self._push(self._live, image, stock.paths[0], clip=stock.paths[0]))
-
-    def _push(self, stacker: Stacker, image: np.ndarray, path: str, clip: str) -> list[Stacked]:
-        image = image if image.dtype == np.uint8 else image.clip(0, 255).round().astype(np.uint8)
-        if stacker.is_broken_by(image):
-            raise TemporalError(
-                "These arrays keep looking unrelated, but they are taken as consecutive frames of one clip. "
-                "Give each camera its own model.feed(), or call model.reset() between separate pictures."
-            )
-        return stacker.push(image, Target(image, stacker.count, path, clip))
+        if self._loop is None or self._loop_key != (window, fps):
+            self._loop, self._loop_key = self._new_stacker(window_for(window, fps, "The source")), (window, fps)
+        image = frames.im0[0].copy()  # callers read the next frame into the same buffer
+        return iter(_push_array(self._loop, image, frames.paths[0], clip=frames.paths[0]))
 
 
-class TemporalDetectionPredictor(TemporalPredictor, DetectionPredictor):
-    """`DetectionPredictor` on windows. Each result's `frame` is its source frame number."""
+def _push_array(stacker: Stacker, image: np.ndarray, path: str, clip: str) -> list[Stacked]:
+    image = image if image.dtype == np.uint8 else image.clip(0, 255).round().astype(np.uint8)
+    if stacker.is_broken_by(image):
+        raise TemporalError(
+            "These arrays keep looking unrelated, but they are taken as consecutive frames of one clip. "
+            "Give each camera its own model.feed(), or call model.reset() between separate pictures."
+        )
+    return stacker.push(image, Target(image, stacker.count, path, clip))
 
 
 def _plain_frames(source: Any) -> Any:
@@ -158,15 +189,3 @@ def _plain_frames(source: Any) -> Any:
                 "the model builds the window itself."
             )
     return source
-
-
-def _local_files(source: Any) -> list[Path]:
-    """The files of a list of paths, which keep their order and may be videos; nothing for any other source."""
-    paths = isinstance(source, (list, tuple)) and all(isinstance(x, (str, Path)) and Path(x).is_file() for x in source)
-    return [Path(file).absolute() for file in source] if paths else []
-
-
-def _file_loader(files: list[Path]) -> LoadImagesAndVideos:
-    loader = LoadImagesAndVideos(files)
-    loader.source_type = SourceTypes()
-    return loader

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import torch
 
 from ..clips.history import History
 from ..clips.likeness import ContinuityWatch
-from ..clips.pixels import frame_channels, interleave
+from ..clips.pixels import frame_channels, interleave, planar
 from ..window import Window
 
 
@@ -20,6 +21,7 @@ class Target:
     Attributes:
         clip: The same for all frames of a clip.
         label: The start of its log line, from which stock also takes the frame number for saved files.
+        camera: Its place in a list of live sources.
     """
 
     image: np.ndarray
@@ -29,24 +31,41 @@ class Target:
     label: str = ""
     mode: str = "image"
     fps: float = 30
+    camera: int = 0
 
 
 @dataclass(frozen=True)
 class Stacked:
-    """A target with its window as (height, width, channels) bytes on the model's device."""
+    """A target with the frames of its window, each as (channels, height, width) bytes on the model's device."""
 
     target: Target
-    pixels: torch.Tensor
+    frames: list[torch.Tensor]
+
+    @cached_property
+    def pixels(self) -> torch.Tensor:
+        """The frames joined, in their own memory layout. Stacks that a live source skips are never joined."""
+        if self.frames[0].is_cpu and not self.frames[0].is_contiguous():
+            joined = interleave([frame.permute(1, 2, 0).numpy() for frame in self.frames])
+            return torch.from_numpy(joined).permute(2, 0, 1)
+        return torch.cat(self.frames)
+
+
+@dataclass(frozen=True)
+class InputLayout:
+    """How a model wants each frame."""
+
+    letterbox: Callable[[np.ndarray], np.ndarray]
+    device: torch.device
+    channels_last: bool
 
 
 class Stacker:
     """One source's history. A new frame size starts another clip."""
 
-    def __init__(self, window: Window, letterbox: Callable[[np.ndarray], np.ndarray], device: torch.device) -> None:
+    def __init__(self, window: Window, layout: InputLayout) -> None:
         self.window = window
         self.count = 0
-        self._letterbox = letterbox
-        self._device = device
+        self._layout = layout
         self._history: History[Any, Target] = History(window)
         self._sizes: tuple[Any, Any] | None = None
         self._watch = ContinuityWatch()
@@ -57,11 +76,13 @@ class Stacker:
 
     def push(self, image: np.ndarray, target: Target | None) -> list[Stacked]:
         """Add a BGR frame, and return the stacks that it completes."""
-        pixels = torch.from_numpy(frame_channels(self._letterbox(image), self.window)).to(self._device)
+        channels = frame_channels(self._layout.letterbox(image), self.window)
+        channels = channels.transpose(2, 0, 1) if self._layout.channels_last else planar(channels)
+        pixels = torch.from_numpy(channels).to(self._layout.device)
         ended = self.flush() if self._sizes not in (None, (image.shape, pixels.shape)) else []
         self._sizes = image.shape, pixels.shape
         self.count += 1
-        return ended + _stacked(self._history.push(pixels, target))
+        return ended + [Stacked(*window) for window in self._history.push(pixels, target)]
 
     def skip(self) -> None:
         """Pass over a frame that no window holds."""
@@ -70,14 +91,4 @@ class Stacker:
     def flush(self) -> list[Stacked]:
         """End the clip, and return the stacks that were waiting for later frames."""
         ended, self._history = self._history, History(self.window)
-        return _stacked(ended.flush())
-
-
-def _stacked(windows: list[tuple[Target, list[torch.Tensor]]]) -> list[Stacked]:
-    return [Stacked(target, _joined(frames)) for target, frames in windows]
-
-
-def _joined(frames: list[torch.Tensor]) -> torch.Tensor:
-    if frames[0].device.type == "cpu":
-        return torch.from_numpy(interleave([frame.numpy() for frame in frames]))
-    return torch.cat(frames, dim=-1)
+        return [Stacked(*window) for window in ended.flush()]

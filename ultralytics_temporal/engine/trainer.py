@@ -1,17 +1,13 @@
 """Training on windows. The loop, the loss and the optimizer are stock's."""
 
 from copy import copy, deepcopy
-from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ultralytics.engine.trainer import BaseTrainer
-from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.nn.autobackend import check_class_names
 from ultralytics.nn.tasks import yaml_model_load
 from ultralytics.utils import DEFAULT_CFG, LOGGER, RANK, YAML
-from ultralytics.utils.patches import override_configs
 from ultralytics.utils.torch_utils import unwrap_model
 
 from ..data.auto_step import choose_step
@@ -26,10 +22,12 @@ from ..nn.metadata import KEY, metadata_of, window_of, window_to_run
 from ..nn.motion import unfold
 from ..nn.stem import set_window
 from ..window import SINGLE_FRAME, Window
+from .overlay import overlaid
 from .plots import plot_windows, with_target_frames
-from .validator import TemporalDetectionValidator
+from .validator import TemporalValidator
 
 _Base: Any = BaseTrainer if TYPE_CHECKING else object
+_START_EVENTS = ("on_pretrain_routine_start", "on_pretrain_routine_end", "on_train_start")
 _CHANGEABLE_ON_RESUME = ("cache_dir", "cache_limit")
 
 
@@ -39,9 +37,7 @@ class TemporalTrainer(_Base):
     The window and the options ride in `model.yaml`, the one place that survives EMA, checkpoints, resume and DDP.
     """
 
-    validator_class: type
-    last: Path
-    best: Path
+    validator_class: type[TemporalValidator]
 
     def __init__(self, cfg: Any = DEFAULT_CFG, overrides: dict[str, Any] | None = None, _callbacks: Any = None) -> None:
         self.keys, overrides = split_keys(overrides)
@@ -51,6 +47,12 @@ class TemporalTrainer(_Base):
             if key in overrides:
                 overrides[key] = find_cfg(overrides[key], folder)
         super().__init__(cfg, overrides, _callbacks)
+
+    def run_callbacks(self, event: str) -> None:
+        """Loggers record `args` as a run starts, so the temporal keys stand there for that moment."""
+        resolved = self.window.to_keys() | self.options.to_keys() if self.window else {}
+        with overlaid(self.args, **self.keys | resolved if event in _START_EVENTS else {}):
+            super().run_callbacks(event)
 
     def get_dataset(self) -> dict[str, Any]:
         try:
@@ -64,7 +66,7 @@ class TemporalTrainer(_Base):
         data = self.data
         if self.args.single_cls:  # stock has replaced the names, by which labels still give their class
             data = {**data, "names": check_class_names(YAML.load(self.args.data).get("names") or data["names"])}
-        return Corpus(data, str(self.args.data), self.options, self.args.single_cls)
+        return Corpus(data, str(self.args.data), self.options, self.args.single_cls, self.args.task)
 
     def train(self) -> None:
         if self.ddp and self.keys and not self.resume:
@@ -112,6 +114,7 @@ class TemporalTrainer(_Base):
         stride = max(int(unwrap_model(self.model).stride.max()), 32)
         layout: dict[str, Any] = {"train": train, "rect": self.args.rect or not train, "batch": batch, "stride": stride}
         split = "train" if train else self.args.split
+        layout["stretch"] = self.validator_class.stretch
         return TemporalDataset(self.corpus, split, self.window, self.options, self.args, **layout)
 
     def _model_train(self) -> None:
@@ -121,22 +124,19 @@ class TemporalTrainer(_Base):
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
         crop = getattr(self.train_loader.dataset, "crop", None) if self.args.multi_scale else None
-        with override_configs(self.args, {"imgsz": crop} if crop else None):  # `multi_scale` varies the crop's size
+        with overlaid(self.args, **{"imgsz": crop} if crop else {}):  # `multi_scale` varies the crop's size
             return super().preprocess_batch(batch)
 
     def save_model(self) -> Any:
         """Stock writes over last.pt in place, so a kill at that moment would take the run with it."""
-        files = self.last, self.best
-        self.last, self.best = scratches = [file.with_name(f".{file.name}.part") for file in files]
-        self.best.unlink(missing_ok=True)  # a killed run may have left part of one
-        try:
+        last, best = (file.with_name(f".{file.name}.part") for file in (self.last, self.best))
+        best.unlink(missing_ok=True)  # a killed run may have left part of one
+        with overlaid(self, last=last, best=best):
             saved = super().save_model()
-            for scratch, file in zip(reversed(scratches), reversed(files), strict=True):  # last.pt marks the epoch done
-                if scratch.exists():
-                    scratch.replace(file)
-            return saved
-        finally:
-            self.last, self.best = files
+        for scratch, file in ((best, self.best), (last, self.last)):  # last.pt marks the epoch as done
+            if scratch.exists():
+                scratch.replace(file)
+        return saved
 
     def get_validator(self) -> Any:
         if self.window is None:
@@ -159,8 +159,7 @@ class TemporalTrainer(_Base):
         base = stored.at_rate(rate) if stored and (len(stored) > 1 or not keys) else None
         if keys.get("step") == "auto":
             keys["step"] = choose_step(self.corpus)
-        window = Window.from_keys(keys, base)
-        return replace(window, fps=rate or window.fps)
+        return Window.from_keys(keys, base).counted_at(rate)
 
     def _resume_options(self, stored: dict[str, Any]) -> None:
         given = self.options.to_keys()
@@ -172,14 +171,10 @@ class TemporalTrainer(_Base):
     def _check_can_take(self, window: Window) -> None:
         if self.args.distill_model:
             raise TemporalError(f"distill_model cannot be combined with a window ({window}). Leave distill_model out.")
+        if self.options.crop and self.validator_class.stretch:
+            raise TemporalError("RT-DETR learns boxes as shares of its input, which crops distort. Leave crop out.")
         if self.data["channels"] != 3:
             raise TemporalError(
                 f"{self.args.data} sets 'channels: {self.data['channels']}', but the window decides the channels. "
                 "Remove the key; gray=True gives one channel a frame."
             )
-
-
-class TemporalDetectionTrainer(TemporalTrainer, DetectionTrainer):
-    """`DetectionTrainer` on windows. It also serves as `trainer=` for a stock `YOLO`."""
-
-    validator_class = TemporalDetectionValidator

@@ -21,7 +21,8 @@ class LabelContext:
     names: Mapping[int, str]
     first_frame: int | None = None
     point_size: float | None = None
-    keypoint_columns: int = 0
+    task: str = "detect"
+    keypoint_shape: tuple[int, int] = (0, 0)
     single_cls: bool = False
     unlabeled_is_background: bool = False
 
@@ -50,16 +51,30 @@ class Annotations:
     Attributes:
         frames: For each labelled frame number, rows of class, centre x, centre y, width and height, in fractions
             of the frame. No rows means background. A frame that is absent is context only.
+        outlines: For segments, oriented boxes and poses, each row's x, y of a polygon or x, y, seen of keypoints, flat.
         points: Whether the boxes were drawn around point labels.
     """
 
     frames: dict[int, np.ndarray] = field(default_factory=dict)
+    outlines: dict[int, list[np.ndarray]] = field(default_factory=dict)
     points: bool = False
 
     @classmethod
     def from_rows(cls, rows: Mapping[int, Sequence[Sequence[float]]], points: bool = False) -> Annotations:
-        """Sort the frames, drop repeated rows, and clip boxes (but not those around points) to the frame."""
-        return cls({number: _boxes(rows[number], clip=not points) for number in sorted(rows)}, points)
+        """Sort the frames, drop repeated rows, and clip boxes (but not those around points) to the frame.
+
+        Values after a row's first five are its outline.
+        """
+        annotations = cls(points=points)
+        for number in sorted(rows):
+            distinct = list(dict.fromkeys(map(tuple, rows[number])))
+            boxes = np.array([row[:5] for row in distinct]).reshape(-1, 5)
+            boxes = boxes if points else _clipped(boxes)
+            kept = np.flatnonzero((boxes[:, 3:] > 0).all(axis=1))
+            annotations.frames[number] = boxes[kept].astype(np.float32)
+            if any(len(row) > 5 for row in distinct):
+                annotations.outlines[number] = [np.array(distinct[index][5:], np.float32) for index in kept]
+        return annotations
 
 
 def pixel_box(class_id: int, ltwh: Sequence[float], shape: tuple[int, int], where: str) -> list[float]:
@@ -82,10 +97,7 @@ def check_frame(number: int, first: int, count: int, where: str, clip: Path) -> 
     return number - first
 
 
-def _boxes(rows: Sequence[Sequence[float]], clip: bool) -> np.ndarray:
-    boxes = np.array(list(dict.fromkeys(map(tuple, rows)))).reshape(-1, 5)
-    if clip:
-        low = (boxes[:, 1:3] - boxes[:, 3:] / 2).clip(0, 1)
-        high = (boxes[:, 1:3] + boxes[:, 3:] / 2).clip(0, 1)
-        boxes = np.hstack([boxes[:, :1], (low + high) / 2, high - low])[(high > low).all(axis=1)]
-    return boxes.astype(np.float32)
+def _clipped(boxes: np.ndarray) -> np.ndarray:
+    low = (boxes[:, 1:3] - boxes[:, 3:] / 2).clip(0, 1)
+    high = (boxes[:, 1:3] + boxes[:, 3:] / 2).clip(0, 1)
+    return np.hstack([boxes[:, :1], (low + high) / 2, high - low])

@@ -11,6 +11,12 @@ from .annotations import Annotations, LabelContext, check_frame
 from .table import Row
 
 _NUMBERED = re.compile(r"(.*?)([0-9]+)")
+_COLUMNS = {
+    "detect": "x_centre y_centre width height",
+    "segment": "x1 y1 x2 y2 x3 y3 ...",
+    "obb": "x1 y1 x2 y2 x3 y3 x4 y4",
+    "pose": "x_centre y_centre width height', then the keypoints of 'kpt_shape",
+}
 _TOLERANCE = 0.01  # as in stock
 
 
@@ -57,14 +63,23 @@ def _cells(line: str) -> list[str]:
 
 
 def _box(row: Row, context: LabelContext) -> list[float]:
+    """Class and box, then the outline if the task has one."""
     values = [row.number(column, "a coordinate") for column in range(1, len(row.cells))]
-    if len(values) in (4, 5, 4 + context.keypoint_columns):  # a fifth value is the score or track of `save_txt`
+    count, dimensions = context.keypoint_shape
+    is_pose, is_polygon = len(values) == 4 + count * dimensions, len(values) >= 6 and len(values) % 2 == 0
+    outline = []
+    if context.task == "pose" and is_pose:
+        box, keypoints = values[:4], [values[at : at + dimensions] for at in range(4, len(values), dimensions)]
+        outline = [value for x, y, *seen in keypoints for value in (x, y, *(seen or [float(min(x, y) >= 0)]))]
+        values = box + [max(value, 0) for keypoint in keypoints for value in keypoint[:2]]
+    elif context.task == "detect" and (is_pose or len(values) in (4, 5)):  # a fifth is `save_txt`'s score or track
         values = box = values[:4]
-    elif len(values) > 6 and len(values) % 2 == 0:
+    elif is_polygon and context.task != "pose" and (context.task != "detect" or len(values) > 6):
         xs, ys = values[::2], values[1::2]
         box = [(min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, max(xs) - min(xs), max(ys) - min(ys)]
+        outline = [] if context.task == "detect" else values
     else:
-        raise TemporalError(f"{row.where} has {len(row.cells)} values. Write 'class x_centre y_centre width height'.")
+        raise TemporalError(f"{row.where} has {len(row.cells)} values. Write 'class {_COLUMNS[context.task]}'.")
     if min(values) < -_TOLERANCE or max(values) > 1 + _TOLERANCE:
         raise TemporalError(f"{row.where} has a value outside 0 to 1. Divide pixels by the frame's width and height.")
-    return [context.class_id(row.cells[0], row.where), *box]
+    return [context.class_id(row.cells[0], row.where), *box, *outline]

@@ -16,7 +16,7 @@ def start_boxes_at(model: Any, side: float) -> None:
     to no weight, and training can settle on finding nothing.
     """
     head = model.model[-1]
-    if side > _SMALL_SIDE or head.reg_max == 1:
+    if side > _SMALL_SIDE or getattr(head, "reg_max", 1) == 1:
         return
     for branch in filter(None, (head.cv2, getattr(head, "one2one_cv2", None))):
         for level, stride in zip(branch, head.stride.tolist(), strict=True):

@@ -1,5 +1,6 @@
 """What a model costs to run."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -9,9 +10,14 @@ import torch
 from .metadata import input_channels
 
 
+def gflops(model: Any, imgsz: int | Sequence[int]) -> float:
+    """Stock's count reads the input channels off the first weight, and so gives zero for a grouped stem."""
+    size = (imgsz, imgsz) if isinstance(imgsz, int) else imgsz
+    stack = torch.zeros(1, input_channels(model), *size)
+    return 2 * thop.profile(deepcopy(model).cpu().float().eval(), inputs=[stack], verbose=False)[0] / 1e9
+
+
 def parameters_and_gflops(model: Any, imgsz: int) -> tuple[int, float]:
-    """Of the model fused for inference, on a square input. Stock's count takes a grouped stem for zero GFLOPs."""
-    fused = deepcopy(model).cpu().float().eval().fuse(verbose=False)
-    parameters = sum(parameter.numel() for parameter in fused.parameters())
-    multiply_adds = thop.profile(fused, inputs=[torch.zeros(1, input_channels(fused), imgsz, imgsz)], verbose=False)[0]
-    return parameters, 2 * multiply_adds / 1e9
+    """Of the model fused for inference, on a square input."""
+    fused = deepcopy(model).fuse(verbose=False)
+    return sum(parameter.numel() for parameter in fused.parameters()), gflops(fused, imgsz)

@@ -1,11 +1,13 @@
 """`fusion=motion`: a first Conv that is trained on the target frame and its differences to the others."""
 
+import pickle
 from copy import deepcopy
 from typing import Any
 
 import torch
 from torch import nn
 from torch.nn import functional
+from ultralytics.nn.modules import Conv
 
 from ..window import Window
 
@@ -71,9 +73,21 @@ def stack_weight(conv: nn.Conv2d) -> torch.Tensor:
 
 def unfold(model: Any, window: Window) -> None:
     """Prepare the first Conv of a `motion` model for training."""
-    stem = model.model[0]
+    stem = first_conv(model)
     if window.fusion == "motion" and len(window) > 1 and not isinstance(stem.conv, MotionConv):
         stem.conv = MotionConv(stem.conv, window)
+
+
+def refold(model: Any) -> Any:
+    """`model`, or a copy of it with the stock Conv if it is in the middle of training."""
+    if isinstance(getattr(first_conv(model), "conv", None), MotionConv):
+        return pickle.loads(pickle.dumps(model))
+    return model
+
+
+def first_conv(model: Any) -> Any:
+    """The first Conv and BatchNorm block, which in RT-DETR lies within the first layer. None if there is none."""
+    return next((module for module in model.model[0].modules() if type(module) is Conv), None)
 
 
 def _arguments(conv: nn.Conv2d) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from ultralytics.nn.modules import Conv
 from ..errors import TemporalError
 from ..window import SINGLE_FRAME, Window
 from .metadata import KEY, name_of, window_of
-from .motion import GAIN, stack_weight
+from .motion import GAIN, first_conv, stack_weight
 
 _LUMA = torch.tensor([0.299, 0.587, 0.114]).view(1, 3, 1, 1)
 
@@ -21,10 +21,10 @@ _LUMA = torch.tensor([0.299, 0.587, 0.114]).view(1, 3, 1, 1)
 def set_window(model: Any, window: Window, source: Any = None) -> None:
     """Rebuild the stem of `model` for `window`, from the stem of `source` if that fits and else from its own."""
     _check_stem(model, window)
-    if source is None or not _same_stem(model, source):
+    if source is None or _stem_sizes(source) != _stem_sizes(model):
         source = model
     old = window_of(source) or SINGLE_FRAME
-    first, second = source.model[0], source.model[1]
+    first, second, stem = first_conv(source), source.model[1], first_conv(model)
     groups = first.conv.groups
     filters = stack_weight(first.conv).cpu()
     matches = _matching_frames(old, window)
@@ -47,12 +47,22 @@ def set_window(model: Any, window: Window, source: Any = None) -> None:
             else torch.stack(slices).sum(dim=0)
         )
         model.model[1].conv = _conv_with(second.conv, weight)
-    elif model.model[0].conv.groups > 1:
+    elif stem.conv.groups > 1:
         model.model[1].conv = _conv_with(second.conv, second.conv.weight)
-    model.model[0].bn = _batch_norm_with(first.bn, groups, picks)
-    model.model[0].conv = _conv_with(first.conv, filters, groups=len(picks))
+    stem.bn = _batch_norm_with(first.bn, groups, picks)
+    stem.conv = _conv_with(first.conv, filters, groups=len(picks))
     model.to(next(model.model[-1].parameters()).device)
     model.yaml = {**model.yaml, "channels": window.channels, KEY: window.to_metadata()}
+
+
+@torch.no_grad()
+def sum_over_time(model: Any, window: Window) -> None:
+    """Make the first Conv take one RGB image, and give what it gave on a window full of that image."""
+    stem = first_conv(model)
+    filters = stack_weight(stem.conv)
+    stem.conv = _conv_with(
+        stem.conv, _recolour(filters if stem.conv.groups > 1 else _on_still(filters, window), SINGLE_FRAME)
+    )
 
 
 def _linear_stem(filters: torch.Tensor, old: Window, window: Window) -> torch.Tensor:
@@ -125,31 +135,24 @@ def _batch_norm_with(like: nn.BatchNorm2d, groups: int, picks: list[int]) -> nn.
 
 
 def _check_stem(model: Any, window: Window) -> None:
-    first, second = model.model[0], model.model[1]
-    if type(first) is not Conv or not hasattr(first, "bn"):
+    first, second = first_conv(model), model.model[1]
+    if not hasattr(first, "bn") or first.conv.in_channels != model.yaml.get("channels", 3):
         raise TemporalError(
             f"{name_of(model)} does not start with a Conv and its BatchNorm, so it cannot take a window. "
-            "Start from an unfused YOLOv5, v8, 11 or 26 model."
+            "Start from an unfused YOLOv5, v8, 11, 26 or RT-DETR model."
         )
-    if window.fusion == "grouped" and (type(second) is not Conv or second.conv.groups > 1 or 0 in model.save):
+    two_convs = first is model.model[0] and type(second) is Conv and second.conv.groups == 1 and 0 not in model.save
+    if window.fusion == "grouped" and not two_convs:
         raise TemporalError(
             f"fusion=grouped needs a second plain Conv as the only reader of the first, which {name_of(model)} "
             "lacks. Use fusion=motion or fusion=early."
         )
 
 
-def _same_stem(model: Any, source: Any) -> bool:
-    """Whether the first two layers of both have the same sizes, but for their windows."""
-
-    def sizes(network: Any) -> Any:
-        first, second = network.model[0], network.model[1]
-        if (
-            type(first) is not Conv
-            or not hasattr(first, "bn")
-            or (window_of(network) or SINGLE_FRAME).channels != first.conv.in_channels
-        ):
-            return None
-        after = second.conv.out_channels if type(second) is Conv else None
-        return first.conv.out_channels // first.conv.groups, first.conv.kernel_size, after
-
-    return sizes(model) == sizes(source)
+def _stem_sizes(model: Any) -> tuple[Any, ...] | None:
+    """The sizes of the first two layers, but for the window. None for a stem that cannot be carried over."""
+    first, second = first_conv(model), model.model[1]
+    if not hasattr(first, "bn") or first.conv.in_channels != (window_of(model) or SINGLE_FRAME).channels:
+        return None
+    after = second.conv.out_channels if type(second) is Conv else None
+    return first.conv.out_channels // first.conv.groups, first.conv.kernel_size, after

@@ -19,7 +19,7 @@ from ultralytics.utils import LOGGER
 from ..data.corpus import Corpus
 from ..errors import TemporalError
 from ..files import find_cfg, write_text
-from ..keys import with_cfg
+from ..keys import Options, with_cfg
 from ..model import YOLO
 from ..nn.cost import parameters_and_gflops
 from .compare_plan import Arm, Plan
@@ -137,7 +137,11 @@ def _fps(model: YOLO, corpus: Corpus, device: Any) -> float:
 
 
 def _corpus(arm: Arm, corpus_of: Callable[..., Corpus]) -> Corpus:
-    return corpus_of(str(arm.arguments["data"]), arm.arguments.get("cache_dir"), arm.arguments.get("single_cls", False))
+    return corpus_of(
+        str(arm.arguments["data"]),
+        Options(cache_dir=arm.arguments.get("cache_dir")),
+        arm.arguments.get("single_cls", False),
+    )
 
 
 def _labels_digest(corpus: Corpus) -> str:
