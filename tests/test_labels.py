@@ -166,8 +166,8 @@ def test_mot17_drops_ignored_and_distractor_rows():
 @pytest.mark.parametrize(
     ("text", "context", "message"),
     [
-        ("0,1,10,20,30,40,1,1,1", ONE, "counts from 1"),
-        ("2001,1,10,20,30,40,1,1,1", ONE, "frame 2001 is not in match.mp4"),
+        ("0,1,10,20,30,40,1,1,1", ONE, "frame 0 is before the first frame.*numbered 1 to 2000"),
+        ("2001,1,10,20,30,40,1,1,1", ONE, "frame 2001 is past the last frame of match.mp4"),
         ("1,1,10,20,30,40,1,3,1", ONE, "every row is ignored"),
         ("1,1,10,20,30,40,1,4.48,5.5,", ONE, "all ten columns"),
         ("1,1,10,20,30,40,1,2,1", TWO, "labels.txt"),

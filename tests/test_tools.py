@@ -77,7 +77,9 @@ def test_explain_puts_the_heat_on_the_moving_ball_and_credits_the_other_frames(b
     scene = Scene(np.random.default_rng(4), 12)
     scene.save(Path("unseen.mp4"))
     single = ball_model.export(format="stock")
-    for number, (baseline, temporal) in explain(ball_model.ckpt_path, "unseen.mp4", at=[4, 9], baseline=single, conf=0.5).items():
+    for number, (baseline, temporal) in explain(
+        ball_model.ckpt_path, "unseen.mp4", at=[4, 9], baseline=single, conf=0.5
+    ).items():
         hottest = np.unravel_index(temporal.heat.argmax(), temporal.heat.shape)[::-1]
         assert np.linalg.norm(hottest - scene.path[number]) < 12
         assert torch.equal(temporal.result.boxes.data, ball_model.predict("unseen.mp4", conf=0.5)[number].boxes.data)

@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from .engine.tasks import TemporalDetectionPredictor, TemporalDetectionTrainer, TemporalDetectionValidator
     from .model import RTDETR, YOLO
     from .tools.cache import cache
+    from .tools.check import check
     from .tools.compare import compare
     from .tools.demo import demo
     from .tools.explain import explain
+    from .tools.link import link
     from .tools.rfdetr import RFDETR
     from .tools.superframes import superframes
 
@@ -27,17 +29,20 @@ __all__ = [
     "TemporalError",
     "Window",
     "cache",
+    "check",
     "compare",
     "demo",
     "explain",
+    "link",
     "superframes",
 ]
 
+_TOOLS = ("RFDETR", "cache", "check", "compare", "demo", "explain", "link", "superframes")
 # Imported on first use, so that `Window` is available without loading torch.
 _MODULE_OF = {
     **dict.fromkeys(("YOLO", "RTDETR"), ".model"),
     **{name: ".engine.tasks" for name in __all__ if name.startswith("TemporalDetection")},
-    **{name: f".tools.{name.lower()}" for name in ("RFDETR", "cache", "compare", "demo", "explain", "superframes")},
+    **{name: f".tools.{name.lower()}" for name in _TOOLS},
 }
 
 

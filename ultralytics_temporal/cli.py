@@ -16,7 +16,7 @@ import ultralytics_temporal
 from .errors import TemporalError, did_you_mean
 from .keys import TEMPORAL_KEYS, split_keys, with_cfg
 
-TOOLS = ("demo", "compare", "explain", "superframes", "cache")
+TOOLS = ("demo", "compare", "explain", "check", "link", "superframes", "cache")
 HELP = """\
 yolo-temporal [TASK] MODE KEY=VALUE ...    takes every mode and key of yolo, and these:
 
@@ -32,6 +32,8 @@ yolo-temporal [TASK] MODE KEY=VALUE ...    takes every mode and key of yolo, and
   yolo-temporal train model=yolo26n.pt data=clips.yaml frames=3     train on videos or numbered images
   yolo-temporal predict model=best.pt source=match.mp4              the checkpoint knows its window
   yolo-temporal compare model=yolo26n.pt data=clips.yaml            does time help on this data?
+  yolo-temporal check data=clips.yaml                               a report on the data, before training
+  yolo-temporal link data=stills.yaml videos=DIR                    give labelled stills their video back
   yolo-temporal export model=best.pt format=onnx                    format=stock gives a single-frame .pt
   yolo-temporal explain model=best.pt source=match.mp4 at=[120]     where it looks, and at which frames
   yolo-temporal superframes data=clips.yaml                         or source=match.mp4, for other tools
@@ -97,7 +99,8 @@ def _run_tool(name: str, arguments: dict[str, Any]) -> None:
             raise TemporalError(
                 f"{name} has no key '{key}'.{did_you_mean(key, parameters)} It takes {', '.join(parameters)}."
             )
-    tool(**arguments)
+    if getattr(tool(**arguments), "faults", None):
+        sys.exit(1)
 
 
 def _run_model(arguments: dict[str, Any], words: list[str]) -> None:

@@ -6,10 +6,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from .errors import TemporalError
 
+MAX_LABEL_BYTES = 2 * 10**9
 _PACKAGE = Path(__file__).parent
 CFG_DIR = _PACKAGE / "cfg" if (_PACKAGE / "cfg").is_dir() else _PACKAGE.parent / "cfg"  # installed, or a checkout
 
@@ -22,9 +24,17 @@ def find_cfg(name: Any, folder: str) -> Any:
     return next((str(path) for path in shipped if path.is_file()), name)
 
 
+def check_size(path: Path) -> Path:
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise TemporalError(
+            f"{path} is over {MAX_LABEL_BYTES // 10**9} GB, the limit for a label file. Split it by clip."
+        )
+    return path
+
+
 def read_lines(path: Path) -> list[str]:
     """The lines of a UTF-8 text file."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = check_size(path).read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise TemporalError(f"{path} is not UTF-8 text; it may be UTF-16 or a workbook. Save it as UTF-8 text.")
     return text.split("\n")
@@ -45,6 +55,22 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder to fill, which becomes `path` only once it is whole. Nothing is written over."""
+    check_absent(path).parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".") as parent:
+        (scratch := Path(parent, path.name)).mkdir()
+        yield scratch
+        scratch.rename(path)
+
+
+def check_absent(path: Path) -> Path:
+    if path.exists():
+        raise TemporalError(f"{path} exists already. Name another with out=, or move it away.")
+    return path
 
 
 def write_text(path: Path, text: str) -> None:

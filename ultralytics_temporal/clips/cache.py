@@ -55,7 +55,7 @@ class FrameCache:
     def open_video(self, path: Path) -> VideoClip:
         """Open a video with its stored index, so that a second start decodes nothing."""
         file = self._clip_folder(path) / version_of([path]) / "index.npz"
-        with suppress(OSError, EOFError, ValueError, BadZipFile):  # not stored yet, or cut short
+        with suppress(OSError, EOFError, KeyError, ValueError, BadZipFile):  # not stored yet, or cut short
             return VideoClip(path, VideoIndex.load(file))
         clip = VideoClip(path)
         with suppress(OSError), atomic(file) as scratch:

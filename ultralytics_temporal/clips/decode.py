@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -47,8 +48,10 @@ class Converter:
     def __init__(self) -> None:
         self._reformatter = VideoReformatter()
 
-    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
-        image = self._reformatter.reformat(frame, format="bgr24").to_ndarray()
+    def __call__(self, frame: av.VideoFrame, side: int | None = None) -> np.ndarray:
+        """With `side`, shrink the frame to a square on the way, which is much quicker than afterwards."""
+        shrink: dict[str, Any] = {"width": side, "height": side, "interpolation": "AREA"} if side else {}
+        image = self._reformatter.reformat(frame, format="bgr24", **shrink).to_ndarray()
         return np.ascontiguousarray(np.rot90(image, _quarter_turns(frame)))
 
 

@@ -5,6 +5,7 @@ from collections import deque
 import cv2
 import numpy as np
 
+SKETCH_SIDE = 48
 _THUMBNAIL = 24
 _SAMPLES_PER_CELL = 4
 _VISIBLE_CHANGE = 12  # grey levels; below it two thumbnails differ by noise or small objects only
@@ -53,3 +54,16 @@ class ContinuityWatch:
         # Cameras on similar scenes correlate, but each frame is far closer to that camera's previous one.
         takes_turns = any(_change(current, earlier) < change / 4 for earlier in self._recent)
         return takes_turns or unrelated(current, self._recent[-1])
+
+
+def sketch(image: np.ndarray) -> np.ndarray:
+    """A BGR or grey picture as a short vector, fine enough to tell one moment of a fixed camera from another."""
+    small = cv2.resize(image, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
+    return (cv2.cvtColor(small, cv2.COLOR_BGR2GRAY) if small.ndim == 3 else small).ravel()
+
+
+def sketch_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The root mean square difference, but for brightness, between each row of `first` and each of `second`."""
+    a, b = (rows.astype(np.float32) - rows.mean(axis=1, keepdims=True, dtype=np.float32) for rows in (first, second))
+    squares = np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * a @ b.T
+    return np.sqrt(squares.clip(0) / a.shape[1])

@@ -1,12 +1,13 @@
 """Exact random access to the frames of a video file."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import chain, dropwhile
+from itertools import islice
 from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from ..errors import TemporalError
 from .clip import Clip, version_of
@@ -26,6 +27,13 @@ class VideoClip(Clip):
         self.shape = self.index.shape
         self.fps = self.index.fps
         self.version = version_of([path])
+
+    @property
+    def seconds(self) -> np.ndarray:
+        """When a player shows each frame, from the first."""
+        times = self.index.times
+        ordered = (np.diff(times) > 0).all()
+        return (times - times[0]) * self.index.time_base if ordered else np.arange(len(times)) / (self.fps or 1)
 
     def frame_path(self, number: int) -> Path:
         return self.path.with_name(f"{self.path.stem}_{number + 1}.jpg")  # from 1, as `save_txt` counts
@@ -53,21 +61,36 @@ class VideoClip(Clip):
         return self.index.keyframes[: np.searchsorted(self.index.keyframes, number, side="right")]
 
     def _decode_through(self, wanted: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
-        """Yield numbered frames from the latest point, at or before `wanted`, where a seek provably lands."""
+        """Yield numbered frames from `wanted` on, decoding from the latest point where a seek provably lands."""
         times = self.index.times
         for start in [*self._keyframes_up_to(wanted)[:-4:-1].tolist(), 0]:
             with open_video(self.path) as container:
-                frames = container.decode(video=0)
                 if start:
-                    start_time = int(times[start])
-                    container.seek(start_time, stream=container.streams.video[0])
-                    frames = dropwhile(lambda frame, time=start_time: (frame.pts or 0) < time, frames)  # type: ignore[misc]
-                    first = next(frames, None)
-                    if first is None or first.pts != start_time:
-                        continue
-                    frames = chain([first], frames)
-                for number, frame in zip(self.numbers[start:], frames, strict=False):
+                    container.seek(int(times[start]), stream=container.streams.video[0])
+                    frames = _frames_from(container, int(times[start]), int(times[wanted]))
+                else:
+                    frames = islice(container.decode(video=0), wanted, None)
+                landed = False
+                for number, frame in zip(self.numbers[wanted:], frames, strict=False):
                     if frame.pts is not None and frame.pts != times[number]:
+                        if start and not landed:
+                            break
                         raise TemporalError(f"{self.path} is damaged: frame {number} cannot be decoded. {REPAIR}")
+                    landed = True
                     yield number, frame
-                return
+                if landed:
+                    return
+
+
+def _frames_from(container: InputContainer, key_time: int, time: int) -> Iterator[av.VideoFrame]:
+    """The frames from `time` on, after a seek to `key_time`. Nothing if the decoder never gave that keyframe."""
+    decoder, seen_key = container.streams.video[0].codec_context, False
+    for packet in container.demux(video=0):
+        on_the_way = packet.pts is not None and key_time < packet.pts < time
+        decoder.skip_frame = "NONREF" if on_the_way else "DEFAULT"  # no other frame is built from these
+        for frame in packet.decode():
+            seen_key |= frame.pts == key_time
+            if frame.pts is not None and frame.pts >= time:
+                if not seen_key:
+                    return
+                yield frame

@@ -70,7 +70,7 @@ class VideoIndex:
     """The frames that decoding a video from its start yields.
 
     Attributes:
-        times: The timestamp of each frame.
+        times: The timestamp of each frame, in units of `time_base` seconds.
         keyframes: Numbers of the frames that can be sought, after frame 0. Empty where timestamps are unreliable.
     """
 
@@ -78,6 +78,7 @@ class VideoIndex:
     keyframes: np.ndarray
     shape: tuple[int, int]
     fps: float | None
+    time_base: float
 
     @classmethod
     def build(cls, path: Path) -> VideoIndex:
@@ -89,7 +90,7 @@ class VideoIndex:
             head = list(islice(frames, _CONFIRMING_FRAMES))
             if not head:
                 raise TemporalError(f"{path} has no frame that can be decoded. {REPAIR}")
-            stamps = [frame.pts for frame in head]
+            stamps, time_base = [frame.pts for frame in head], float(container.streams.video[0].time_base or 0)
             if packets.one_per_frame and stamps == packets.times[:_CONFIRMING_FRAMES]:
                 stamps = [*packets.times]
             else:
@@ -98,13 +99,17 @@ class VideoIndex:
         times = [-1 if stamp is None else stamp for stamp in stamps]
         seekable = None not in stamps and all(earlier < later for earlier, later in pairwise(times))
         keyframes = np.flatnonzero(np.isin(times, packets.key_times) & seekable)
-        return cls(np.array(times), keyframes[keyframes > 0], upright_shape(head[0]), packets.fps)
+        return cls(np.array(times), keyframes[keyframes > 0], upright_shape(head[0]), packets.fps, time_base)
 
     def save(self, file: Path) -> None:
-        np.savez(file, times=self.times, keyframes=self.keyframes, shape=self.shape, fps=self.fps or 0.0)
+        np.savez(
+            file, times=self.times, keyframes=self.keyframes, shape=self.shape, fps=self.fps or 0.0, unit=self.time_base
+        )
 
     @classmethod
     def load(cls, file: Path) -> VideoIndex:
         with np.load(file) as saved:
             height, width = saved["shape"].tolist()
-            return cls(saved["times"], saved["keyframes"], (height, width), float(saved["fps"]) or None)
+            return cls(
+                saved["times"], saved["keyframes"], (height, width), float(saved["fps"]) or None, float(saved["unit"])
+            )

@@ -28,7 +28,7 @@ Measure = Callable[[LabelledClip, int], list[float]]
 
 def choose_step(corpus: Corpus) -> int:
     """Choose from the labels where enough of them lie close in time, else from the pixels, and log the choice."""
-    speeds, evidence = _speeds(corpus, _speeds_from_labels, probes=2000), "labels"
+    speeds, evidence = _speeds(corpus, speeds_from_labels, probes=2000), "labels"
     if len(speeds) < _MIN_LABELLED_OBJECTS:
         speeds, evidence = _speeds(corpus, _speeds_from_pixels, probes=40), "pixels"
     if not speeds:
@@ -54,7 +54,7 @@ def _speeds(corpus: Corpus, measure: Measure, probes: int) -> list[float]:
     return speeds
 
 
-def _speeds_from_labels(labelled: LabelledClip, number: int) -> list[float]:
+def speeds_from_labels(labelled: LabelledClip, number: int) -> list[float]:
     """How far each box lies from the nearest box a few frames before."""
     frames = labelled.labels.frames
     gap = next((gap for gap in _LABEL_GAPS if len(frames.get(number - gap, ()))), None)

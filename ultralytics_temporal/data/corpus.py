@@ -16,8 +16,11 @@ from ..files import find_cfg
 from ..keys import Options
 from ..labels.annotations import LabelContext
 from .labelled import LabelledClip, LabelledClipReader
+from .pairing import Pairing
 from .sources import Sources
-from .spec import DataSpec, stock_readable
+from .spec import DataSpec, DataYamlError, stock_readable
+
+SPLITS = ("train", "val", "test")
 
 
 class Corpus:
@@ -28,11 +31,10 @@ class Corpus:
     ) -> None:
         self.data = data
         self.file = file
-        self.task = task
         stated = {key: value for key in ("label_step", "fps") if (value := getattr(options, key)) is not None}
         self.spec = replace(DataSpec.from_data(data, file), **stated)
         self.cache = FrameCache(options.cache_dir, options.cache_limit)
-        self._context = LabelContext(
+        self.context = LabelContext(
             names=data["names"],
             first_frame=self.spec.first_frame,
             point_size=self.spec.point_size,
@@ -68,10 +70,15 @@ class Corpus:
         rates = [labelled.clip.fps for labelled in self.clips("train") if labelled.clip.fps]
         return median_low(rates) if rates else None
 
+    @property
+    def class_keys(self) -> dict[str, Any]:
+        """What a data YAML made from this one must say about the classes."""
+        return {key: self.data[key] for key in ("names", "kpt_shape", "flip_idx") if key in self.data}
+
     def _all_clips(self, entries: str | list[str]) -> list[LabelledClip]:
         if str(entries) not in self._read:
-            clips = LabelledClipReader(Sources.find(entries), self._context, self.cache, self.spec.fps).read()
-            if self._context.unlabeled_is_background:
+            clips = LabelledClipReader(Sources.find(entries), self.context, self.cache, self.spec.fps).read()
+            if self.context.unlabeled_is_background:
                 clips = [clip.with_background(clip.numbers) for clip in clips]
             self._read[str(entries)] = clips
         return self._read[str(entries)]
@@ -87,18 +94,18 @@ class Corpus:
                 "Add clips, or put 'split_by: time' in the file to hold out the end of the clip."
             )
         # Ranked by a hash of the name, so that adding a clip or moving the data does not reshuffle the rest.
-        ranked = sorted(clips, key=lambda c: hashlib.sha256(self._name(c).encode(errors="replace")).digest())
+        ranked = sorted(clips, key=lambda c: hashlib.sha256(self.name_of(c).encode(errors="replace")).digest())
         held = {id(clip) for clip in ranked[: min(max(round(len(clips) * share), 1), len(clips) - 1)]}
         return [clip for clip in clips if id(clip) not in held], [clip for clip in clips if id(clip) in held]
 
-    def _name(self, labelled: LabelledClip) -> str:
+    def name_of(self, labelled: LabelledClip) -> str:
         path, root = labelled.clip.path, self.data["path"].resolve()
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
 
 
 def holds_clips(data: Mapping[str, Any], split: str) -> bool:
     """Whether a split is video or MOT data, which stock cannot read."""
-    return Sources.find(data[split]).holds_clips
+    return Pairing(Sources.find(data[split])).holds_clips
 
 
 def uses_clip_keys(data: Mapping[str, Any]) -> bool:
@@ -117,4 +124,7 @@ def names_clips(file: Any) -> bool:
 def _checked(file: str | Path) -> dict[str, Any]:
     args = SimpleNamespace(data=find_cfg(file, "datasets"))
     with stock_readable(args):
-        return check_det_dataset(args.data)
+        try:
+            return check_det_dataset(args.data)
+        except (TypeError, KeyError, AssertionError) as error:
+            raise DataYamlError(f"{file}: {error}") from error

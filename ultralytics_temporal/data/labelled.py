@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,8 +17,10 @@ from ..clips.images import image_clips, is_image, sequence_name
 from ..errors import TemporalError
 from ..labels.annotations import NO_BOXES, Annotations, LabelContext
 from ..labels.csv_file import read_csv
+from ..labels.documents import read_entry
 from ..labels.mot import read_mot
 from ..labels.yolo_text import read_label_files, read_video_label_files
+from .pairing import Labels, Pairing, TextFiles
 from .sources import Sources
 
 
@@ -47,7 +50,7 @@ class LabelledClipReader:
         self._context = context
         self._cache = cache
         self._fps = fps
-        self._claimed: set[Path] = set()
+        self._pairing = Pairing(sources)
 
     def read(self) -> list[LabelledClip]:
         for path, named_by in self._sources.missing.items():
@@ -58,7 +61,7 @@ class LabelledClipReader:
             for path in TQDM(folders_and_videos, desc="Reading clips", leave=False)
         )
         clips = [*filter(None, opened), *self._images()]
-        if unclaimed := self._sources.unclaimed(self._claimed):
+        if unclaimed := self._pairing.left_over():
             raise TemporalError(
                 f"{unclaimed[0]} holds labels for a video or an image that is missing, or past the last frame "
                 f"({len(unclaimed)} such files in all). Restore it under the same name, or move the labels away."
@@ -66,20 +69,26 @@ class LabelledClipReader:
         return clips
 
     def _video(self, video: Path) -> LabelledClip | None:
-        files = self._sources.labels_of(video)
-        if not files and not self._context.unlabeled_is_background:
-            LOGGER.warning(f"{video} is left out: it has no {video.stem}.csv or folder {video.stem}/ of labels.")
+        labels = self._pairing.of_video(video)
+        if labels is None and not self._context.unlabeled_is_background:
+            LOGGER.warning(f"{video} is left out: it has no file or folder of labels named {video.stem}.")
             return None
-        self._claimed.update(files)
-        clip = self._cache.open_video(video)
-        if files and files[0].suffix.lower() == ".csv":
-            self._check_boxes_suffice(files[0])
-            labels = read_csv(files[0], clip, self._context)
-        else:
-            labels = read_video_label_files(files, clip, self._context)
-        if files and not labels.frames:
-            LOGGER.warning(f"{files[0]} labels no frame.")
-        return LabelledClip(clip, labels, clip.numbers)
+        return self._labelled(self._cache.open_video(video), labels or TextFiles([]))
+
+    def _labelled(self, clip: Clip, labels: Labels) -> LabelledClip:
+        if isinstance(labels, TextFiles):
+            return LabelledClip(clip, read_video_label_files(labels.files, clip, self._context), clip.numbers)
+        file = labels if isinstance(labels, Path) else labels.file
+        if file.suffix.lower() != ".xml" or self._context.task == "pose":
+            self._check_boxes_suffice(file)
+        read = (
+            read_csv(labels, clip, self._context)
+            if isinstance(labels, Path)
+            else read_entry(labels, clip, self._context)
+        )
+        if not read.frames:
+            LOGGER.warning(f"{file} labels no frame of {clip.path.name}.")
+        return LabelledClip(clip, read, clip.numbers)
 
     def _mot(self, folder: Path) -> LabelledClip:
         self._check_boxes_suffice(folder)
@@ -105,10 +114,16 @@ class LabelledClipReader:
         sequences = set(map(sequence_name, listed))
         siblings = (file for folder in {file.parent for file in listed} for file in folder.iterdir())
         neighbours = {file for file in siblings if is_image(file) and sequence_name(file) in sequences}
-        for clip in image_clips(in_folders | neighbours, self._fps):
+        clips = image_clips(in_folders | neighbours, self._fps)
+        clips_in = Counter(clip.path.parent for clip in clips)
+        for clip in clips:
             targets = {number: file for number, file in clip.files.items() if file in in_folders or file in listed}
             paths = map(Path, img2label_paths([str(file) for file in targets.values()]))
             files = {number: path for number, path in zip(targets, paths, strict=True) if path.is_file()}
-            self._claimed.update(files.values())
+            self._pairing.take_files(files.values())
+            if not files and (labels := self._pairing.of_images(clip, alone=clips_in[clip.path.parent] == 1)):
+                whole = self._labelled(clip, labels)
+                yield replace(whole.part(list(targets)), numbers=clip.numbers)
+                continue
             labelled = LabelledClip(clip, read_label_files(files, self._context), clip.numbers)
             yield labelled.with_background([number for number, file in targets.items() if file in listed])

@@ -18,7 +18,7 @@ from .corpus import Corpus
 
 Shape = tuple[int, int]
 _PAIRS_TO_COMPARE = 7
-_USE_THE_VIDEO = "Train on the source video or on every frame of it, or use frames=1."
+_USE_THE_VIDEO = "Find their frames with 'yolo-temporal link data=... videos=...', or use frames=1."
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from ..clips.decode import is_video
 from ..clips.images import is_image
-from ..errors import TemporalError
 from ..files import natural_key, read_lines
-from ..labels.csv_file import is_label_csv
+from ..labels.documents import DOCUMENT_SUFFIXES
 from ..labels.yolo_text import is_frame_label
 
 _MEDIA_FOLDERS = ("images", "videos")
@@ -27,7 +25,9 @@ class Sources:
     listed_images: set[Path] = field(default_factory=set)
     mot_folders: list[Path] = field(default_factory=list)
     missing: dict[Path, str] = field(default_factory=dict)  # with who named each
-    label_files: set[Path] = field(default_factory=set)  # each must turn out to have a clip
+    label_files: set[Path] = field(default_factory=set)  # each of these, and each document, must have a clip
+    documents: set[Path] = field(default_factory=set)
+    documents_nearby: set[Path] = field(default_factory=set)  # outside the split, so they may be another's
 
     @classmethod
     def find(cls, entries: str | Sequence[str]) -> Sources:
@@ -40,41 +40,21 @@ class Sources:
                         sources._add(path, str(entry))
             else:
                 sources._add(entry, "The data YAML")
+            for folder in (entry.parent, entry.parent / "annotations"):
+                sources.documents_nearby.update(_documents_in(folder))
+        for folder in {video.parent for video in sources.videos}:
+            sources.documents_nearby.update(_documents_in(folder))
         sources.videos = sorted(set(sources.videos), key=natural_key)
         sources.mot_folders = sorted(set(sources.mot_folders), key=natural_key)
         return sources
 
+    def all_videos(self) -> list[Path]:
+        """The videos, with those inside MOT sequences."""
+        return self.videos + [file for folder in self.mot_folders for file in folder.glob("[!.]*") if is_video(file)]
+
     @property
-    def holds_clips(self) -> bool:
-        """Whether this is video or MOT data, rather than an image data set with a stray video in it."""
-        if self.mot_folders or any(map(is_video, self.missing)):
-            return True
-        if self.images or self.listed_images:
-            return any(map(self.labels_of, self.videos))
-        return bool(self.videos or self.label_files)
-
-    def labels_of(self, video: Path) -> list[Path]:
-        """A video's label file, or its YOLO text files. Those that lie with images belong to the images."""
-        beside = self._csv_files.get((video.parent, video.stem.casefold()), [])
-        folders = {video.parent, video.parent / "labels", label_folder(video.parent)}
-        files = [file for folder in folders for file in (folder / video.stem).rglob("[!.]*")]
-        numbered = [] if any(map(is_image, files)) else sorted(filter(is_frame_label, files))
-        if len(beside) + bool(numbered) > 1:
-            other = numbered[0].parent if numbered else beside[1]
-            raise TemporalError(f"{video} has two sets of labels, {beside[0].name} and {other}. Move one away.")
-        return beside or numbered
-
-    def unclaimed(self, claimed: set[Path]) -> list[Path]:
-        """Files that hold labels for a frame or a video that is not there."""
-        return sorted(filter(_holds_labels, self.label_files - claimed), key=natural_key)
-
-    @cached_property
-    def _csv_files(self) -> dict[tuple[Path, str], list[Path]]:
-        by_stem: dict[tuple[Path, str], list[Path]] = {}
-        for folder in {video.parent for video in self.videos}:
-            for file in folder.glob("*.[cC][sS][vV]"):
-                by_stem.setdefault((folder, file.stem.casefold()), []).append(file)
-        return by_stem
+    def missing_videos(self) -> bool:
+        return any(map(is_video, self.missing))
 
     def _add(self, path: Path, named_by: str) -> None:
         if path.is_dir():
@@ -85,6 +65,7 @@ class Sources:
             self.missing[path] = named_by
         elif is_video(path):
             self.videos.append(path)
+            self.documents_nearby.update(_documents_in(path.with_suffix("")))
         else:
             self.listed_images.add(path)
 
@@ -102,6 +83,8 @@ class Sources:
                     self.images.append(file)
                 elif file.suffix.lower() == ".csv" or is_frame_label(file):
                     self.label_files.add(file)
+                elif file.suffix.lower() in DOCUMENT_SUFFIXES:
+                    self.documents.add(file)
 
 
 def label_folder(folder: Path) -> Path:
@@ -113,13 +96,10 @@ def label_folder(folder: Path) -> Path:
     return folder
 
 
+def _documents_in(folder: Path) -> list[Path]:
+    return [file for file in folder.glob("[!.]*") if file.suffix.lower() in DOCUMENT_SUFFIXES and file.is_file()]
+
+
 def _listed_path(line: str, list_file: Path) -> Path:
     path = Path(line.strip('"').replace("\\", "/"))
     return path.absolute() if path.exists() and not line.startswith("./") else list_file.parent / path
-
-
-def _holds_labels(file: Path) -> bool:
-    if file.suffix.lower() == ".csv":
-        return is_label_csv(file)
-    words = file.read_bytes()[:200].split()[:5]
-    return len(words) == 5 and all(word.replace(b".", b"").isdigit() for word in words)

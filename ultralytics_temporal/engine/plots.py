@@ -25,19 +25,24 @@ def with_target_frames(batch: dict[str, Any], window: Window | None) -> dict[str
 
 
 def plot_windows(batch: dict[str, Any], window: Window, file: Path) -> None:
-    """Save a row for each of a few samples: every frame under the target's boxes, then what changed in them."""
+    with atomic(file) as scratch:
+        imwrite(str(scratch), draw_windows(batch, window))
+
+
+def draw_windows(batch: dict[str, Any], window: Window) -> np.ndarray:
+    """A row for each of a few samples: every frame under the target's boxes, then what changed in them."""
     with_boxes = batch["batch_idx"].unique().long().tolist()
     rows = []
     for sample in (with_boxes or [0])[:_ROWS]:
-        frames = torch.cat(_frames(batch["img"][sample : sample + 1], window)).float().cpu()
+        frames = torch.cat(_frames(batch["img"][sample : sample + 1], window)).cpu()
+        frames = frames.float() if frames.is_floating_point() else frames / 255
         change = (frames - frames[window.target]).abs().amax(dim=0) * _DIFFERENCE_GAIN
-        boxes = xywh2xyxy(batch["bboxes"][batch["batch_idx"] == sample]).cpu().numpy()
+        boxes = xywh2xyxy(batch["bboxes"][batch["batch_idx"] == sample][:, :4]).cpu().numpy()
         titles = [*(f"t{offset:+d}" if offset else "t (target)" for offset in window.offsets), "change"]
         rows.append(
             np.hstack([_cell(image, boxes, title) for image, title in zip([*frames, change], titles, strict=True)])
         )
-    with atomic(file) as scratch:
-        imwrite(str(scratch), np.vstack(rows))
+    return np.vstack(rows)
 
 
 def _frames(stacks: torch.Tensor, window: Window) -> list[torch.Tensor]:

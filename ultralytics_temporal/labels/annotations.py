@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,8 @@ import numpy as np
 
 from ..errors import TemporalError, did_you_mean
 
+DEFAULT_POINT_SHARE = 0.025  # of the long side: 32 pixels at 720p
+TASKS = ("detect", "segment", "pose", "obb")
 NO_BOXES = np.zeros((0, 5), np.float32)
 
 
@@ -24,6 +27,7 @@ class LabelContext:
     task: str = "detect"
     keypoint_shape: tuple[int, int] = (0, 0)
     single_cls: bool = False
+    exported_names: tuple[str, ...] = ()  # the class order of the export being read, if it has its own
     unlabeled_is_background: bool = False
 
     def class_id(self, text: str, where: str) -> int:
@@ -85,16 +89,23 @@ def pixel_box(class_id: int, ltwh: Sequence[float], shape: tuple[int, int], wher
     return [class_id, (left + width / 2) / shape[1], (top + height / 2) / shape[0], width / shape[1], height / shape[0]]
 
 
-def check_frame(number: int, first: int, count: int, where: str, clip: Path) -> int:
-    """Turn a frame number as it is written, counted from `first`, into one counted from 0."""
-    if not first <= number < first + count:
-        side = "past the last" if number >= first else "before the first"
-        raise TemporalError(
-            f"{where}: frame {number} is {side} frame of {clip.name}, whose {count} frames are numbered {first} to "
-            f"{first + count - 1} here. Check that the video is whole and is the one that was labelled, or set "
-            "first_frame in the data YAML to the number that the labels give the first frame."
-        )
-    return number - first
+def point_box(class_id: int, x: float, y: float, shape: tuple[int, int], context: LabelContext) -> list[float]:
+    """A row of `Annotations.frames` for the box around a point in pixels."""
+    side = context.point_size or DEFAULT_POINT_SHARE * max(shape)
+    return [class_id, x / shape[1], y / shape[0], side / shape[1], side / shape[0]]
+
+
+def check_frame(written: int, first: int, numbers: Sequence[int], where: str, clip: Path) -> int:
+    """The clip's own number for a frame as labels write it, who call the clip's first frame `first`."""
+    number, last = written - first + numbers[0], numbers[-1] - numbers[0] + first
+    if first <= written <= last and numbers[bisect_left(numbers, number)] == number:
+        return number
+    place = "past the last frame of" if written > last else "before the first frame of" if written < first else "not in"
+    raise TemporalError(
+        f"{where}: frame {written} is {place} {clip.name}, whose {len(numbers)} frames are numbered {first} to {last} "
+        "here. Check that the clip is whole and is the one that was labelled. For a CSV or text files, first_frame in "
+        "the data YAML gives the number of the first frame."
+    )
 
 
 def _clipped(boxes: np.ndarray) -> np.ndarray:

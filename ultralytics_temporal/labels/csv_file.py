@@ -1,17 +1,18 @@
-"""A CSV beside a video: boxes as `frame,class,x,y,w,h`, or points as `frame,visibility,x,y`."""
+"""A CSV for a clip: boxes as `frame,class,x,y,w,h`, or points as `frame,visibility,x,y`."""
 
 import re
 from collections import defaultdict
 from pathlib import Path
 
 from ..clips.clip import Clip
+from ..clips.images import ImageClip, frame_number
 from ..errors import TemporalError
-from .annotations import Annotations, LabelContext, check_frame, pixel_box
+from .annotations import Annotations, LabelContext, check_frame, pixel_box, point_box
 from .table import Row, check_decimal_marks, parse_number, read_rows
 
-DEFAULT_POINT_SHARE = 0.025  # of the long side: 32 pixels at 720p
 _SPELLINGS = {
     "frame": ("frame", "frameid", "framenum", "framenumber", "frameindex", "frameidx"),
+    "file": ("file", "filename", "image", "imagename"),
     "class": ("class", "classid", "classname", "cls", "label", "category"),
     "visibility": ("visibility", "visible", "ball"),
     "x": ("x", "xcoordinate"),
@@ -49,8 +50,7 @@ def read_csv(path: Path, clip: Clip, context: LabelContext) -> Annotations:
                 f"{row.where} has {len(row.cells)} values under {columns['count']} column names. "
                 "Name every column, and put quotes around values that hold the separator."
             )
-        first = context.first_frame or 0
-        frame_boxes = boxes[check_frame(row.frame(columns["frame"]), first, len(clip.numbers), row.where, clip.path)]
+        frame_boxes = boxes[_frame_of(row, columns, clip, context)]
         if _is_seen(row, columns):
             class_id = context.class_id(row.text(columns["class"]), row.where) if "class" in columns else 0
             objects.append((frame_boxes, row, class_id, [row.number(columns[name], name) for name in geometry]))
@@ -60,18 +60,18 @@ def read_csv(path: Path, clip: Clip, context: LabelContext) -> Annotations:
     if normalised and not points:
         raise TemporalError(f"{path} holds fractions of the frame. Give boxes as left, top, width, height in pixels.")
     height, width = clip.shape
-    side = context.point_size or DEFAULT_POINT_SHARE * max(clip.shape)
     for frame_boxes, row, class_id, values in objects:
         if points:
             x, y = (values[0] * width, values[1] * height) if normalised else values
-            values = [x - side / 2, y - side / 2, side, side]
-        left, top, box_width, box_height = values
-        if left > width or top > height or left + box_width < 0 or top + box_height < 0:
+            box = point_box(class_id, x, y, clip.shape, context)
+        else:
+            box = pixel_box(class_id, values, clip.shape, row.where)
+        if abs(box[1] - 0.5) > (1 + box[3]) / 2 or abs(box[2] - 0.5) > (1 + box[4]) / 2:
             raise TemporalError(
                 f"{row.where}: the label lies outside the {width}x{height} frame of {clip.path.name}. "
                 "Give coordinates for the video at that size."
             )
-        frame_boxes.append(pixel_box(class_id, values, clip.shape, row.where))
+        frame_boxes.append(box)
     return Annotations.from_rows(boxes, points)
 
 
@@ -80,7 +80,22 @@ def _column_names(cells: list[str]) -> list[str | None]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    return {"frame", "x", "y"} <= set(_column_names(cells))
+    names = set(_column_names(cells))
+    return {"x", "y"} <= names and bool(names & {"frame", "file"})
+
+
+def _frame_of(row: Row, columns: dict[str, int], clip: Clip, context: LabelContext) -> int:
+    """A file name gives an image's own number. Any other number counts from 0, unless that would be a guess."""
+    named = "file" in columns and (isinstance(clip, ImageClip) or "frame" not in columns)
+    written = frame_number(Path(row.text(columns["file"]))) if named else row.frame(columns["frame"])
+    if named and isinstance(clip, ImageClip):
+        return check_frame(written, clip.numbers[0], clip.numbers, row.where, clip.path)
+    if context.first_frame is None and (named or clip.numbers[0]):
+        raise TemporalError(
+            f"{row.where}: it is not certain which number the first frame of {clip.path} has here. "
+            "Put 'first_frame: 0' or 'first_frame: 1' in the data YAML."
+        )
+    return check_frame(written, context.first_frame or 0, clip.numbers, row.where, clip.path)
 
 
 def _columns(header: Row, context: LabelContext) -> dict[str, int]:

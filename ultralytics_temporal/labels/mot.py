@@ -4,14 +4,13 @@ MOT15 has ten columns, the last three a world position. MOT16, 17, 20 and CVAT h
 visibility.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
 from pathlib import Path
 
 from ..clips.clip import Clip
 from ..errors import TemporalError
 from ..files import read_lines
-from .annotations import Annotations, LabelContext, pixel_box
+from .annotations import Annotations, LabelContext, check_frame, pixel_box
 from .table import Row, check_decimal_marks, parse_number, read_rows
 
 _PEDESTRIAN = (1, -1)
@@ -27,7 +26,7 @@ def read_mot(path: Path, clip: Clip, context: LabelContext) -> Annotations:
     check_decimal_marks(rows, _BOX_COLUMNS)
     names_file = path.with_name("labels.txt")
     names = [line.strip() for line in read_lines(names_file) if line.strip()] if names_file.is_file() else None
-    shift = 1 if clip.numbers[0] == 0 else 0  # videos, and CVAT's images, count from 0
+    first = clip.numbers[0] or 1  # videos, and CVAT's images, count from 0
 
     boxes: dict[int, list[list[float]]] = defaultdict(list)
     for row in rows:
@@ -36,17 +35,7 @@ def read_mot(path: Path, clip: Clip, context: LabelContext) -> Annotations:
                 f"{row.where} has {len(row.cells)} values. Give every row the 9 or 10 columns of MOTChallenge, "
                 "with a decimal point in numbers."
             )
-        number = row.frame(0) - shift
-        if (
-            not clip.numbers[0] <= number <= clip.numbers[-1]
-            or clip.numbers[bisect_left(clip.numbers, number)] != number
-        ):
-            raise TemporalError(
-                f"{row.where}: frame {number + shift} is not in {clip.path}, whose {len(clip.numbers)} frames run "
-                f"from {clip.numbers[0] + shift} to the last frame, {clip.numbers[-1] + shift}. MOTChallenge counts "
-                "from 1. Check that no frame is missing and that the labels are this clip's."
-            )
-        frame_boxes = boxes[number]
+        frame_boxes = boxes[check_frame(row.frame(0), first, clip.numbers, row.where, clip.path)]
         if (class_id := _class_id(row, names, context)) is not None:
             ltwh = [row.number(column, "a coordinate") for column in _BOX_COLUMNS]
             frame_boxes.append(pixel_box(class_id, ltwh, clip.shape, row.where))
@@ -55,8 +44,8 @@ def read_mot(path: Path, clip: Clip, context: LabelContext) -> Annotations:
             f"{path}: every row is ignored (column 7 is 0) or a distractor (column 8 is not 1). "
             f"If the classes are your own, name them in {names_file}, one a line."
         )
-    first, last = min(boxes), max(boxes)
-    return Annotations.from_rows({number: boxes[number] for number in clip.numbers if first <= number <= last})
+    start, end = min(boxes), max(boxes)
+    return Annotations.from_rows({number: boxes[number] for number in clip.numbers if start <= number <= end})
 
 
 def _is_row(cells: list[str]) -> bool:

@@ -1,8 +1,12 @@
 """YOLO text files, one a frame: for numbered images, or numbered by frame in a folder beside a video."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
+from ultralytics.utils import YAML
 
 from ..clips.clip import Clip
 from ..errors import TemporalError
@@ -24,6 +28,11 @@ def is_frame_label(file: Path) -> bool:
     return file.suffix.lower() == ".txt" and bool(_NUMBERED.fullmatch(file.stem))
 
 
+def name_prefix(file: Path) -> str:
+    """A file's stem without the number that it ends in."""
+    return file.stem.rstrip("0123456789")
+
+
 def read_label_files(files: Mapping[int, Path], context: LabelContext) -> Annotations:
     """Read one file for each frame number. An empty file makes its frame background."""
     return Annotations.from_rows({number: _read_boxes(file, context) for number, file in files.items()})
@@ -35,10 +44,43 @@ def read_video_label_files(files: Iterable[Path], clip: Clip, context: LabelCont
     for file in files:
         prefix, digits = _NUMBERED.findall(file.stem)[0]
         first = _first_frame(file, prefix, clip) if context.first_frame is None else context.first_frame
-        number = check_frame(int(digits), first, len(clip.numbers), str(file), clip.path)
+        number = check_frame(int(digits), first, clip.numbers, str(file), clip.path)
         if by_frame.setdefault(number, file) != file:
             raise TemporalError(f"{by_frame[number]} and {file} label the same frame. Keep one of them.")
-    return read_label_files(by_frame, context)
+    export = next(
+        (folder for file in list(by_frame.values())[:1] for folder in file.parents[:3] if _is_export(folder)), None
+    )
+    if export is None:
+        return read_label_files(by_frame, context)
+    listed = [re.search(r"frame_(\d+)\.", line) for file in export.glob("*.txt") for line in read_lines(file)]
+    empty = {check_frame(int(name[1]), 0, clip.numbers, str(export), clip.path): [] for name in listed if name}
+    context = replace(context, exported_names=_exported_names(export))
+    return Annotations.from_rows(empty | {number: _read_boxes(file, context) for number, file in by_frame.items()})
+
+
+def format_rows(boxes: np.ndarray, outlines: Sequence[np.ndarray], context: LabelContext) -> str:
+    """The text file that reads as these rows of `Annotations`."""
+    lines = []
+    for row, (class_id, *values) in enumerate(boxes):
+        if context.task == "pose":
+            values += [*outlines[row].reshape(-1, 3)[:, : context.keypoint_shape[1]].ravel()]
+        elif outlines:
+            values = [*outlines[row]]
+        lines.append(" ".join([str(int(class_id)), *(f"{value:.6g}" for value in values)]) + "\n")
+    return "".join(lines)
+
+
+def _is_export(folder: Path) -> bool:
+    """Whether this is the root of a CVAT export, whose list files name every frame and which has its own class order."""
+    lists = (file for file in folder.glob("*.txt") if file.stem.lower() in ("train", "val", "validation", "test"))
+    return (folder / "obj.names").is_file() or any("frame_" in read_lines(file)[0] for file in lists)
+
+
+def _exported_names(export: Path) -> tuple[str, ...]:
+    if (export / "obj.names").is_file():
+        return tuple(line.strip() for line in read_lines(export / "obj.names") if line.strip())
+    names = YAML.load(export / "data.yaml").get("names", ()) if (export / "data.yaml").is_file() else ()
+    return tuple(map(str, (names[key] for key in sorted(names)) if isinstance(names, dict) else names))
 
 
 def _first_frame(file: Path, prefix: str, clip: Clip) -> int:
@@ -67,14 +109,17 @@ def _box(row: Row, context: LabelContext) -> list[float]:
     values = [row.number(column, "a coordinate") for column in range(1, len(row.cells))]
     count, dimensions = context.keypoint_shape
     is_pose, is_polygon = len(values) == 4 + count * dimensions, len(values) >= 6 and len(values) % 2 == 0
+    scored_track = len(values) == 6 and row.cells[-1].isdecimal() and values[-1] >= 1  # as `save_txt` writes
     outline = []
     if context.task == "pose" and is_pose:
         box, keypoints = values[:4], [values[at : at + dimensions] for at in range(4, len(values), dimensions)]
         outline = [value for x, y, *seen in keypoints for value in (x, y, *(seen or [float(min(x, y) >= 0)]))]
         values = box + [max(value, 0) for keypoint in keypoints for value in keypoint[:2]]
-    elif context.task == "detect" and (is_pose or len(values) in (4, 5)):  # a fifth is `save_txt`'s score or track
+    elif context.task == "detect" and (
+        is_pose or len(values) in (4, 5) or scored_track
+    ):  # a fifth is a score or a track
         values = box = values[:4]
-    elif is_polygon and context.task != "pose" and (context.task != "detect" or len(values) > 6):
+    elif is_polygon and context.task != "pose":
         xs, ys = values[::2], values[1::2]
         box = [(min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, max(xs) - min(xs), max(ys) - min(ys)]
         outline = [] if context.task == "detect" else values
@@ -82,4 +127,8 @@ def _box(row: Row, context: LabelContext) -> list[float]:
         raise TemporalError(f"{row.where} has {len(row.cells)} values. Write 'class {_COLUMNS[context.task]}'.")
     if min(values) < -_TOLERANCE or max(values) > 1 + _TOLERANCE:
         raise TemporalError(f"{row.where} has a value outside 0 to 1. Divide pixels by the frame's width and height.")
-    return [context.class_id(row.cells[0], row.where), *box, *outline]
+    index = row.cells[0]
+    name = (
+        context.exported_names[int(index)] if index.isdecimal() and int(index) < len(context.exported_names) else index
+    )
+    return [context.class_id(name, row.where), *box, *outline]

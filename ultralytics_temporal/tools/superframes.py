@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
@@ -19,7 +18,10 @@ from ..clips.video import VideoClip
 from ..data.corpus import Corpus
 from ..data.samples import Sample, list_samples
 from ..errors import TemporalError, one_of
+from ..files import check_absent, new_folder
 from ..keys import Options
+from ..labels.annotations import TASKS
+from ..labels.yolo_text import format_rows
 from ..window import Window
 
 _COCO_FOLDERS = {"train": "train", "val": "valid", "test": "test"}  # as Roboflow and RF-DETR name them
@@ -51,10 +53,9 @@ def superframes(
     window = Window.from_keys({**spacing, "fusion": "superframe"})
     one_of("format", format, ("yolo", "coco"))
     one_of("image", image, ("png", "jpg"))
-    one_of("task", task, ("detect", "segment", "pose", "obb"))
+    one_of("task", task, TASKS)
     out = Path(out or (f"{Path(source).stem}_superframes.mp4" if source else "superframes"))
-    if out.exists():
-        raise TemporalError(f"{out} exists already. Name another with out=, or move it away.")
+    check_absent(out)
     if source:
         clip = VideoClip(Path(source))
         windows = [window.frame_numbers(number, 0, clip.numbers[-1]) for number in clip.numbers]
@@ -70,10 +71,8 @@ def superframes(
 
 def write_data_set(corpus: Corpus, window: Window, out: Path, format: str, image: str) -> None:
     """Write every split, so that `out` appears only once it is whole."""
-    out.parent.mkdir(parents=True, exist_ok=True)
     splits = [split for split in _COCO_FOLDERS if corpus.data.get(split)]
-    with TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
-        root = Path(scratch, out.name)
+    with new_folder(out) as root:
         for split in splits:
             samples = list_samples(corpus, split, window, lambda shape: shape, f"{split}: ")
             folder = root / (_COCO_FOLDERS[split] if format == "coco" else f"images/{split}")
@@ -83,10 +82,8 @@ def write_data_set(corpus: Corpus, window: Window, out: Path, format: str, image
             else:
                 _write_yolo_labels(samples, files, root / "labels" / split, corpus)
         if format == "yolo":
-            kept = {key: corpus.data[key] for key in ("names", "kpt_shape", "flip_idx") if key in corpus.data}
             header = f"# Superframes. A model trained on them predicts on video with: {window}\n"
-            YAML.save(root / "data.yaml", {split: f"images/{split}" for split in splits} | kept, header)
-        root.rename(out)
+            YAML.save(root / "data.yaml", {split: f"images/{split}" for split in splits} | corpus.class_keys, header)
 
 
 def _pictures(clip: Clip, windows: list[list[int]], window: Window) -> Iterator[np.ndarray]:
@@ -115,14 +112,7 @@ def _write_images(samples: list[Sample], window: Window, folder: Path, suffix: s
 def _write_yolo_labels(samples: list[Sample], files: list[Path], folder: Path, corpus: Corpus) -> None:
     folder.mkdir(parents=True)
     for sample, file in zip(samples, files, strict=True):
-        lines = []
-        for row, (class_id, *values) in enumerate(sample.boxes):
-            if corpus.task == "pose":
-                values += [*sample.outlines[row].reshape(-1, 3)[:, : corpus.data["kpt_shape"][1]].ravel()]
-            elif sample.outlines:
-                values = [*sample.outlines[row]]
-            lines.append(" ".join([str(int(class_id)), *(f"{value:.6g}" for value in values)]) + "\n")
-        (folder / f"{file.stem}.txt").write_text("".join(lines))
+        (folder / f"{file.stem}.txt").write_text(format_rows(sample.boxes, sample.outlines, corpus.context))
 
 
 def _coco(samples: list[Sample], files: list[Path], corpus: Corpus) -> dict[str, Any]:
@@ -134,7 +124,7 @@ def _coco(samples: list[Sample], files: list[Path], corpus: Corpus) -> dict[str,
         for row, (class_id, x, y, w, h) in enumerate((sample.boxes * [1, width, height, width, height]).tolist()):
             entry = {"id": len(annotations) + 1, "image_id": len(images), "category_id": int(class_id) + 1}
             outline: dict[str, Any] = {}
-            if corpus.task == "pose":
+            if corpus.context.task == "pose":
                 keypoints = sample.outlines[row].reshape(-1, 3) * [width, height, 1]
                 outline = {"keypoints": keypoints.ravel().tolist(), "num_keypoints": int((keypoints[:, 2] > 0).sum())}
             elif sample.outlines:

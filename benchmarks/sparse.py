@@ -1,0 +1,62 @@
+"""Preparing to train on 200 labelled frames of a one-hour video, beside decoding it through.
+
+python benchmarks/sparse.py any_h264_video.mp4
+"""
+
+import argparse
+import random
+import time
+from collections import deque
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import av
+from common import read_frames
+from loader import ours
+from ultralytics.utils import LOGGER
+
+LABELLED = 200
+
+
+def looped_copy(video: Path, path: Path, seconds: float) -> int:
+    """Repeat the packets of `video` for this long, with no encoding, and return the number of frames."""
+    path.parent.mkdir()
+    with av.open(str(video)) as source, av.open(str(path), "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        packets = [packet for packet in source.demux(video=0) if packet.size]
+        length = sum(packet.duration for packet in packets)
+        loops = round(seconds / (length * packets[0].time_base))
+        for loop in range(loops):
+            for packet in packets:
+                copy = av.Packet(bytes(packet))
+                copy.pts, copy.dts = packet.pts + loop * length, packet.dts + loop * length
+                copy.duration, copy.time_base = packet.duration, packet.time_base
+                copy.is_keyframe, copy.stream = packet.is_keyframe, stream
+                target.mux(copy)
+    return loops * len(packets)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("video", type=Path)
+    args = parser.parse_args()
+    LOGGER.setLevel("ERROR")
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        frames = looped_copy(args.video, video := folder / "clips" / "hour.mp4", 3600)
+        rows = [f"{number},100,100" for number in random.Random(0).sample(range(frames), LABELLED)]
+        video.with_suffix(".csv").write_text("\n".join(["frame,x,y", *rows]))
+        (folder / "data.yaml").write_text("train: clips\nval: clips\nnames: [ball]\n")
+        start = time.perf_counter()
+        ours(folder, 3)
+        preparing, start = time.perf_counter() - start, time.perf_counter()
+        deque(read_frames(video), maxlen=0)
+        decoding = time.perf_counter() - start
+        cached = len(list((folder / "cache").rglob("*.bgr")))
+        print(
+            f"{frames} frames, {cached} cached in {preparing:.1f} s; decoding {decoding:.1f} s: {decoding / preparing:.1f}x"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,190 @@
+"""`yolo-temporal check`: what a data set holds, and what in it would silently spoil training."""
+
+import shlex
+from collections import Counter
+from itertools import combinations, pairwise
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace
+
+import numpy as np
+import torch
+from ultralytics.cfg import get_cfg, get_save_dir
+from ultralytics.utils import LOGGER, TQDM
+from ultralytics.utils.metrics import box_iou
+from ultralytics.utils.ops import xywh2xyxy
+
+from ..clips.likeness import sketch_distances
+from ..data.auto_step import choose_step, speeds_from_labels
+from ..data.corpus import SPLITS, Corpus
+from ..data.dataset import TemporalDataset
+from ..data.labelled import LabelledClip
+from ..data.survey import Survey, label_lag, survey
+from ..engine.plots import draw_windows
+from ..errors import TemporalError, one_of
+from ..keys import Options
+from ..labels.annotations import TASKS
+from ..window import Window
+from .check_report import ClipRow, Report
+
+_SMALL_SHARE = 0.05  # of the frame's long side
+_MOVING_CAMERA = 0.001  # of the width, a frame
+_SAME_PICTURE = 1.0  # root mean square between sketches, in grey levels
+_SAME_CELL = 8
+_MOST_LEAK_PROBES = 2000
+_NO_AUGMENTATION = dict.fromkeys(("mosaic", "scale", "translate", "fliplr", "hsv_h", "hsv_s", "hsv_v"), 0.0)
+
+Surveyed = list[tuple[LabelledClip, Survey]]
+
+
+def check(
+    data: str | Path | None = None, task: str = "detect", project: str | Path | None = None, name: str = "check"
+) -> Report:
+    """Print a summary of `data` and write it as one HTML page. The command exits with status 1 if there are `faults`."""
+    if not data:
+        raise TemporalError("check needs data=clips.yaml.")
+    corpus = Corpus.load(str(data), task=one_of("task", task, TASKS))
+    folder = get_save_dir(SimpleNamespace(project=project, name=name, task=task, mode="", exist_ok=False))
+    report = Report(str(data), dict(corpus.data["names"]), folder / "check.html")
+    splits: dict[str, Surveyed] = {}
+    for split in filter(corpus.data.get, SPLITS):
+        try:
+            splits[split] = [(clip, survey(clip)) for clip in TQDM(corpus.clips(split), desc=f"Looking at {split}")]
+        except TemporalError as error:
+            report.faults.append(str(error))
+    for split, surveyed in splits.items():
+        report.rows += [_row(corpus, split, *each) for each in surveyed]
+        report.faults += _shifts(split, surveyed)
+        report.notes += _notes(split, surveyed)
+        report.objects[split] = Counter(
+            int(c) for clip, _ in surveyed for b in clip.labels.frames.values() for c in b[:, 0]
+        )
+    for first, second in combinations(splits, 2):
+        report.faults += _leaks(first, splits[first], second, splits[second])
+    if "train" in splits:
+        try:
+            _suggest(corpus, list(splits), report)
+        except TemporalError as error:
+            report.faults.append(str(error))
+    report.save()
+    LOGGER.info(f"\n{report}")
+    return report
+
+
+def _row(corpus: Corpus, split: str, labelled: LabelledClip, found: Survey) -> ClipRow:
+    clip, frames = labelled.clip, labelled.labels.frames
+    with_boxes = [number for number, boxes in frames.items() if len(boxes)]
+    sides = [side for n in with_boxes for side in np.sqrt(frames[n][:, 3] * frames[n][:, 4] * np.prod(clip.shape))]
+    speeds = [
+        speed for number in with_boxes[:: len(with_boxes) // 200 + 1] for speed in speeds_from_labels(labelled, number)
+    ]
+    return ClipRow(
+        split=split,
+        name=corpus.name_of(labelled),
+        shape=clip.shape,
+        fps=clip.fps,
+        labelled=len(with_boxes),
+        background=len(frames) - len(with_boxes),
+        context=len(labelled.numbers) - len(frames),
+        object_side=float(median(sides)) if sides else None,
+        object_speed=median(speeds) if speeds else None,
+        camera_motion=found.camera_motion,
+        repeats=found.repeats,
+        gaps=len(_gaps(labelled)),
+        label_lag=label_lag(found.lag_votes),
+    )
+
+
+def _gaps(labelled: LabelledClip) -> list[int]:
+    """The frames that come after missing images, or after a pause in a video's timestamps."""
+    times = getattr(labelled.clip, "seconds", labelled.clip.numbers)
+    steps = [later - earlier for earlier, later in pairwise(times)]
+    usual = median(steps or [0])
+    return [number for number, step in zip(labelled.clip.numbers[1:], steps, strict=True) if step > 1.75 * usual]
+
+
+def _shifts(split: str, surveyed: Surveyed) -> list[str]:
+    """Clips whose labels fit other frames better. Short clips may only show it together."""
+    suspects = [(str(clip.clip.path), found.lag_votes) for clip, found in surveyed if label_lag(found.lag_votes)]
+    together: Counter[int] = sum((found.lag_votes for _, found in surveyed), Counter())
+    faults = []
+    for name, votes in [(f"All of {split}", together)] if len(suspects) != 1 and label_lag(together) else suspects:
+        lag = label_lag(votes) or 0
+        faults.append(
+            f"{name}: the labels look shifted in time. {votes[lag]} of {votes.total()} fast objects are at their "
+            f"label {abs(lag)} frame{'s' * (abs(lag) > 1)} {'later' if lag > 0 else 'earlier'}. "
+            f"{'Add' if lag > 0 else 'Subtract'} {abs(lag)} {'to' if lag > 0 else 'from'} the frame numbers, or correct first_frame."
+        )
+    return faults
+
+
+def _notes(split: str, surveyed: Surveyed) -> list[str]:
+    notes = []
+    if repeating := [found for _, found in surveyed if len(found.repeats) > 0.05 * found.seen]:
+        share = sum(len(found.repeats) for found in repeating) / sum(found.seen for found in repeating)
+        notes.append(
+            f"In {len(repeating)} clips, {share:.0%} of the frames repeat the one before. Use three frames or more."
+        )
+    if moving := sum(found.camera_motion > _MOVING_CAMERA for _, found in surveyed):
+        notes.append(
+            f"The camera moves in {moving} of {len(surveyed)} clips. Training needs such clips too, if prediction will meet them."
+        )
+    if gaps := [(clip, gaps) for clip, _ in surveyed if (gaps := _gaps(clip))]:
+        notes.append(f"{len(gaps)} clips skip frames, such as {gaps[0][0].clip.path} before frame {gaps[0][1][0]}.")
+    return [f"{split}: {note}" for note in notes]
+
+
+def _leaks(first: str, ours: Surveyed, second: str, theirs: Surveyed) -> list[str]:
+    """Clips in both splits, and frames that show the same picture with an object in the same place."""
+    spans = {clip.clip.path.resolve(): clip.numbers for clip, _ in ours}
+    advice = f"Scores on {second} will be too good. Keep each recording in one split."
+    faults, frames, probes = [], _sketched(ours), []
+    for clip, found in theirs:
+        span = spans.get(clip.clip.path.resolve())
+        if span and span[0] <= clip.numbers[-1] and clip.numbers[0] <= span[-1]:
+            faults.append(f"{clip.clip.path} is in both {first} and {second}. {advice}")
+        elif not span:
+            probes += _sketched([(clip, found)])
+    probes = probes[:: len(probes) // _MOST_LEAK_PROBES + 1]
+    twins = {}
+    for start in range(0, len(frames) if probes else 0, 4096):
+        block = frames[start : start + 4096]
+        distances = sketch_distances(np.stack([p[2] for p in probes]), np.stack([f[2] for f in block]))
+        for index in np.flatnonzero(distances.min(axis=1) < _SAME_PICTURE):
+            (clip, number, small), (other, other_number, other_small) = probes[index], block[distances[index].argmin()]
+            boxes = (
+                xywh2xyxy(torch.from_numpy(c.labels.frames[n][:, 1:]))
+                for c, n in ((clip, number), (other, other_number))
+            )
+            if np.ptp(small.astype(int) - other_small) <= _SAME_CELL and box_iou(*boxes).max() > 0.7:
+                twins.setdefault((clip.clip.path, other.clip.path), (number, other_number))
+    return faults + [
+        f"Frame {number} of {path} ({second}) is nearly the same picture as frame {other_number} of {other} ({first}). {advice}"
+        for (path, other), (number, other_number) in twins.items()
+    ]
+
+
+def _sketched(surveyed: Surveyed) -> list[tuple[LabelledClip, int, np.ndarray]]:
+    return [(clip, number, small) for clip, found in surveyed for number, small in found.sketches.items()]
+
+
+def _suggest(corpus: Corpus, splits: list[str], report: Report) -> None:
+    """Fill in the training command and a picture of its windows. Stills that cannot fill them are refused here."""
+    rows = [row for row in report.rows if row.split == "train" and row.object_side]
+    imgsz = min(640, -(-max((max(row.shape) for row in rows), default=640) // 32) * 32)
+    share = median([(row.object_side or 0) / max(row.shape) for row in rows] or [1])
+    step = choose_step(corpus)
+    words = ["yolo-temporal", "train", "model=yolo26n.pt", f"data={corpus.file}", f"imgsz={imgsz}", f"step={step}"]
+    words[2] = words[2].replace(
+        ".pt", {"segment": "-seg.pt", "pose": "-pose.pt", "obb": "-obb.pt"}.get(corpus.context.task, ".pt")
+    )
+    report.command = shlex.join(words + ["cfg=small-fast.yaml"] * (share < _SMALL_SHARE))
+
+    window = Window.from_keys({"step": step}).counted_at(corpus.training_rate)
+    args = get_cfg(overrides={**_NO_AUGMENTATION, "imgsz": imgsz, "augmentations": [], "task": corpus.context.task})
+    options = Options(crop=int(np.clip(6 * share * imgsz, 64, imgsz)))
+    for split in splits:
+        dataset = TemporalDataset(
+            corpus, split, window, options, args, train=True, rect=False, batch=8, stride=32, most=8
+        )
+        report.pictures[split] = draw_windows(dataset.collate_fn([dataset[i] for i in range(len(dataset))]), window)
