@@ -54,7 +54,7 @@ def main() -> None:
         decoding = time.perf_counter() - start
         cached = len(list((folder / "cache").rglob("*.bgr")))
         print(
-            f"{frames} frames, {cached} cached in {preparing:.1f} s; decoding {decoding:.1f} s: {decoding / preparing:.1f}x"
+            f"{cached} of {frames} frames in {preparing:.1f} s; decoding {decoding:.1f} s: {decoding / preparing:.1f}x"
         )
 
 

@@ -148,3 +148,20 @@ def test_zooming_moves_a_point_but_keeps_the_size_of_its_box(tmp_path):
         x, y, width, height = (sample["bboxes"][0] * 128).tolist()
         assert (width, height) == pytest.approx((12, 12), abs=0.01)
         assert sample["img"][-1, round(y), round(x)] > 200
+
+
+def test_still_makes_that_share_of_training_windows_copies_of_the_target(coded_data):
+    dataset = dataset_of(coded_data, train=True, still=0.4, **PLAIN)
+    seed(0)
+    windows = [tuple(decode(dataset[5]["img"] / 255, 3)[1]) for _ in range(200)]
+    assert set(windows) == {(3, 4, 5), (5, 5, 5)}
+    assert windows.count((5, 5, 5)) == pytest.approx(80, abs=20)
+    assert decode(dataset_of(coded_data, still=1.0, shake=1.0)[5]["img"] / 255, 3)[1] == [3, 4, 5]
+
+
+def test_shake_moves_the_other_frames_steadily_and_never_the_target(still_data):
+    plain = dataset_of(still_data, train=True, imgsz=128, **PLAIN)[3]
+    for sample in draws(dataset_of(still_data, train=True, imgsz=128, shake=1.0, **PLAIN), 10):
+        assert torch.equal(sample["img"][6:], plain["img"][6:]) and torch.equal(sample["bboxes"], plain["bboxes"])
+        assert not torch.equal(sample["img"][:3], plain["img"][:3])
+        assert not torch.equal(sample["img"][:3], sample["img"][3:6])

@@ -161,12 +161,14 @@ def test_a_bad_data_key_is_refused(keys, message):
 
 
 @pytest.mark.parametrize(("label_every", "evidence"), [(1, "labels"), (12, "pixels")])
-@pytest.mark.parametrize(("speed", "steps"), [(0, {8}), (1.2, {3, 4, 6}), (6, {1})])
+@pytest.mark.parametrize(("speed", "steps"), [(0, {4}), (0.3, {2, 3, 4}), (6, {1})])
 def test_step_auto_follows_how_fast_objects_move_for_their_size(label_every, evidence, speed, steps, log):
-    lefts = [10 + round(speed * number) for number in range(60)]
-    frames = np.full((60, 64, 400, 3), 60, np.uint8)
-    for frame, left in zip(frames, lefts, strict=True):
-        frame[20:40, left : left + 20] = np.repeat([220, 60, 220], [7, 6, 7])[:, None]  # textured, as real objects are
+    lefts = [10 + speed * number for number in range(60)]
+    picture = np.full((64, 400, 3), 60, np.uint8)
+    picture[20:40, 1:21] = np.repeat([220, 60, 220], [7, 6, 7])[:, None]  # textured, as real objects are
+    frames = [
+        cv2.warpAffine(picture, np.float32([[1, 0, x - 1], [0, 1, 0]]), (400, 64), borderValue=(60,) * 3) for x in lefts
+    ]
     write_video(Path("clips/a.mp4"), frames)
     rows = [f"{number},{left},20,20,20" for number, left in enumerate(lefts)][::label_every]
     Path("clips/a.csv").write_text("\n".join(["frame,x,y,w,h", *rows]))

@@ -59,7 +59,7 @@ def cvat_tracks(offset=0, attributes=""):
 
 
 def cvat(meta="<task></task>", tracks=None):
-    return f'<?xml version="1.0"?>\n<annotations><meta>{meta}</meta>\n{cvat_tracks() if tracks is None else tracks}</annotations>'
+    return f'<?xml version="1.0"?>\n<annotations><meta>{meta}</meta>\n{tracks or cvat_tracks()}</annotations>'
 
 
 def cvat_task(number, source, start=0, step=1, size=10):

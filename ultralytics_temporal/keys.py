@@ -20,6 +20,8 @@ class Options:
 
     crop: int | None = None
     samples: int | None = None
+    still: float | None = None
+    shake: float | None = None
     label_step: int | list[int] | None = None
     fps: float | None = None
     point_distance: float | None = None
@@ -33,6 +35,9 @@ class Options:
             whole_number("samples", self.samples)
         if self.label_step is not None:
             label_steps(self.label_step)
+        for key in ("still", "shake"):
+            if getattr(self, key) not in (None, 0) and positive_number(key, getattr(self, key)) > 1:
+                raise TemporalError(f"{key}={getattr(self, key)} is a share of the windows. Use a number from 0 to 1.")
         for key in ("fps", "point_distance"):
             if getattr(self, key) is not None:
                 positive_number(key, getattr(self, key))

@@ -198,6 +198,6 @@ class YOLO(TemporalModel, ultralytics.YOLO):
     def __init__(self, model: Any = "yolo26n.pt", task: str | None = None, verbose: bool = False) -> None:
         super().__init__(find_cfg(model, "models"), task, verbose)
         if type(self) is ultralytics.RTDETR:  # stock has swapped the class by the model's head
-            self.__class__ = RTDETR  # type: ignore[assignment]
+            self.__class__ = RTDETR
         if isinstance(self, TemporalModel):
             self._adopt()

@@ -15,8 +15,8 @@ from ..window import RATE_TOLERANCE
 from .corpus import Corpus
 from .labelled import LabelledClip
 
-STEPS = (1, 2, 3, 4, 6, 8)
-ENOUGH_MOTION = 0.2  # of an object's size
+STEPS = (1, 2, 3, 4)  # wider ones scored worse even on slow drones: the background has more time to change too
+ENOUGH_MOTION = 1 / 30  # of an object's size
 _LABEL_GAPS = (4, 3, 5, 2, 6, 1, 7, 8)  # about four frames outweigh label jitter, and objects can still be paired
 _MIN_LABELLED_OBJECTS = 20
 _FAR_FRAMES = 30

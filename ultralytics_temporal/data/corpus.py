@@ -39,7 +39,7 @@ class Corpus:
             first_frame=self.spec.first_frame,
             point_size=self.spec.point_size,
             task=task,
-            keypoint_shape=tuple(data.get("kpt_shape") or (0, 0)),
+            keypoint_shape=data.get("kpt_shape") or (0, 0),
             single_cls=single_cls,
             unlabeled_is_background=self.spec.unlabeled == "background",
         )

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from .corpus import Corpus
 from .crop import crop_sample
 from .samples import Sample, list_samples
 from .stack import Stack
+from .time_augment import shaken
 
 
 class TemporalDataset(YOLODataset):
@@ -54,9 +56,10 @@ class TemporalDataset(YOLODataset):
         self.window = window
         self.points = any(labelled.labels.points for labelled in corpus.clips(split))
         self.crop = check_imgsz(options.crop, stride=stride) if train and options.crop else None
+        self._still, self._shake = (options.still, options.shake) if train else (0, 0)
         self.epoch_size = max(options.samples // args.epochs, 1) if train and options.samples else None
         samples = list_samples(corpus, split, window, lambda shape: fitted_shape(shape, args.imgsz, stretch), prefix)
-        samples = samples[:: math.ceil(len(samples) / most)] if most else samples
+        samples = samples[len(samples) // most // 2 :: math.ceil(len(samples) / most)] if most else samples
         fraction = get_split_fraction(args.fraction, split)
         self.samples = samples[: fraction if isinstance(fraction, int) else max(round(len(samples) * fraction), 1)]
         corpus.cache.fill(_frames_needed(self.samples), prefix)
@@ -101,7 +104,11 @@ class TemporalDataset(YOLODataset):
     def load_image(self, i: int, *_: Any, **__: Any) -> tuple[Stack, tuple[int, int], tuple[int, int]]:
         sample = self.samples[self.labels[i]["sample"]]
         shape = sample.frames.shape
-        return Stack.lazy(sample.read, len(self.window), shape), sample.frames.clip.shape, shape
+        if self._still and random.random() < self._still:
+            sample = replace(sample, numbers=[sample.target] * len(self.window))
+        shake = self._shake and random.random() < self._shake
+        read = (lambda: shaken(sample.read(), self.window)) if shake else sample.read
+        return Stack.lazy(read, len(self.window), shape), sample.frames.clip.shape, shape
 
     def median_side(self) -> float | None:
         """The size of a typical labelled object, in pixels at training scale."""

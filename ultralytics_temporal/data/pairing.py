@@ -94,7 +94,7 @@ class Pairing:
         ]
 
     def _entries_of(self, video: Path, alone: bool) -> list[Entry]:
-        """Those of a document named after the video, else those that name it, else that of a lone document beside it."""
+        """Those of a document named after the video, else those that name it, else those of one beside it."""
         stem, folder = video.stem.casefold(), video.parent
         own = [
             e

@@ -53,7 +53,9 @@ def read_video_label_files(files: Iterable[Path], clip: Clip, context: LabelCont
     if export is None:
         return read_label_files(by_frame, context)
     listed = [re.search(r"frame_(\d+)\.", line) for file in export.glob("*.txt") for line in read_lines(file)]
-    empty = {check_frame(int(name[1]), 0, clip.numbers, str(export), clip.path): [] for name in listed if name}
+    empty: dict[int, list[list[float]]] = {
+        check_frame(int(name[1]), 0, clip.numbers, str(export), clip.path): [] for name in listed if name
+    }
     context = replace(context, exported_names=_exported_names(export))
     return Annotations.from_rows(empty | {number: _read_boxes(file, context) for number, file in by_frame.items()})
 
@@ -71,7 +73,7 @@ def format_rows(boxes: np.ndarray, outlines: Sequence[np.ndarray], context: Labe
 
 
 def _is_export(folder: Path) -> bool:
-    """Whether this is the root of a CVAT export, whose list files name every frame and which has its own class order."""
+    """Whether this is the root of a CVAT export, which lists every frame and has its own class order."""
     lists = (file for file in folder.glob("*.txt") if file.stem.lower() in ("train", "val", "validation", "test"))
     return (folder / "obj.names").is_file() or any("frame_" in read_lines(file)[0] for file in lists)
 

@@ -17,7 +17,7 @@ class Attribution:
     """Explains a model's class scores above `conf`, or its best one if there are none, on one stack."""
 
     def __init__(self, model: Any, stack: torch.Tensor, conf: float) -> None:
-        if not isinstance(model, torch.nn.Module) or not isinstance(model.model[-1], Detect):  # type: ignore[index]
+        if not isinstance(getattr(model, "model", [None])[-1], Detect):
             raise TemporalError(f"explain needs the gradients of a YOLO head, which {name_of(model)} lacks. Use a .pt.")
         self._model: Any = deepcopy(model).cpu().float().eval()
         self._stack = stack.cpu().float().clone()

@@ -40,7 +40,7 @@ Surveyed = list[tuple[LabelledClip, Survey]]
 def check(
     data: str | Path | None = None, task: str = "detect", project: str | Path | None = None, name: str = "check"
 ) -> Report:
-    """Print a summary of `data` and write it as one HTML page. The command exits with status 1 if there are `faults`."""
+    """Print a summary of `data` and write it as one HTML page. On `faults`, the command exits with status 1."""
     if not data:
         raise TemporalError("check needs data=clips.yaml.")
     corpus = Corpus.load(str(data), task=one_of("task", task, TASKS))
@@ -110,10 +110,10 @@ def _shifts(split: str, surveyed: Surveyed) -> list[str]:
     faults = []
     for name, votes in [(f"All of {split}", together)] if len(suspects) != 1 and label_lag(together) else suspects:
         lag = label_lag(votes) or 0
+        fix = f"Add {lag} to" if lag > 0 else f"Subtract {-lag} from"
         faults.append(
-            f"{name}: the labels look shifted in time. {votes[lag]} of {votes.total()} fast objects are at their "
-            f"label {abs(lag)} frame{'s' * (abs(lag) > 1)} {'later' if lag > 0 else 'earlier'}. "
-            f"{'Add' if lag > 0 else 'Subtract'} {abs(lag)} {'to' if lag > 0 else 'from'} the frame numbers, or correct first_frame."
+            f"{name}: the labels look shifted in time. {votes[lag]} of {votes.total()} fast objects are at the label "
+            f"of frame n in frame n{lag:+d}. {fix} the frame numbers, or correct first_frame."
         )
     return faults
 
@@ -127,10 +127,10 @@ def _notes(split: str, surveyed: Surveyed) -> list[str]:
         )
     if moving := sum(found.camera_motion > _MOVING_CAMERA for _, found in surveyed):
         notes.append(
-            f"The camera moves in {moving} of {len(surveyed)} clips. Training needs such clips too, if prediction will meet them."
+            f"The camera moves in {moving} of {len(surveyed)} clips. A model copes only if it was trained on such."
         )
-    if gaps := [(clip, gaps) for clip, _ in surveyed if (gaps := _gaps(clip))]:
-        notes.append(f"{len(gaps)} clips skip frames, such as {gaps[0][0].clip.path} before frame {gaps[0][1][0]}.")
+    if skips := [f"{clip.clip.path} before frame {gaps[0]}" for clip, _ in surveyed if (gaps := _gaps(clip))]:
+        notes.append(f"{len(skips)} clips skip frames, such as {skips[0]}.")
     return [f"{split}: {note}" for note in notes]
 
 
@@ -146,7 +146,7 @@ def _leaks(first: str, ours: Surveyed, second: str, theirs: Surveyed) -> list[st
         elif not span:
             probes += _sketched([(clip, found)])
     probes = probes[:: len(probes) // _MOST_LEAK_PROBES + 1]
-    twins = {}
+    twins: dict[tuple[Path, Path], tuple[int, int]] = {}
     for start in range(0, len(frames) if probes else 0, 4096):
         block = frames[start : start + 4096]
         distances = sketch_distances(np.stack([p[2] for p in probes]), np.stack([f[2] for f in block]))
@@ -159,7 +159,8 @@ def _leaks(first: str, ours: Surveyed, second: str, theirs: Surveyed) -> list[st
             if np.ptp(small.astype(int) - other_small) <= _SAME_CELL and box_iou(*boxes).max() > 0.7:
                 twins.setdefault((clip.clip.path, other.clip.path), (number, other_number))
     return faults + [
-        f"Frame {number} of {path} ({second}) is nearly the same picture as frame {other_number} of {other} ({first}). {advice}"
+        f"Frame {number} of {path} ({second}) is nearly the same picture as "
+        f"frame {other_number} of {other} ({first}). {advice}"
         for (path, other), (number, other_number) in twins.items()
     ]
 

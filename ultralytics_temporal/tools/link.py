@@ -126,7 +126,7 @@ def _roboflow_source(still: Path) -> str | None:
 
 
 def _write(folder: Path, match: Match, boxes: np.ndarray, outlines: list[np.ndarray], context: LabelContext) -> None:
-    """Put the video in `folder` as a link, or as a copy where links are not allowed, and the still's labels beside it."""
+    """Put the video in `folder`, as a link where that is allowed, and the still's labels beside it."""
     if not (video := folder / match.video.name).exists():
         folder.mkdir(parents=True)
         try:

@@ -53,7 +53,9 @@ class RFDETR:
 
         Takes `step` or `offsets`, `label_step` and `fps`, and RF-DETR's own arguments such as `epochs` and `lr`.
         """
-        keys = {key: kwargs.pop(key) for key in ("step", "offsets", "label_step", "fps") if key in kwargs}
+        keys: dict[str, Any] = {
+            key: kwargs.pop(key) for key in ("step", "offsets", "label_step", "fps") if key in kwargs
+        }
         corpus = Corpus.load(str(data), Options.from_keys(split_keys(keys)[0]))
         base = self.window and self.window.at_rate(corpus.training_rate)
         window = Window.from_keys({**keys, "fusion": "superframe"}, base).counted_at(corpus.training_rate)
