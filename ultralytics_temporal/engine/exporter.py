@@ -1,7 +1,6 @@
 """Exports that carry their window, and are calibrated on real windows."""
 
 import json
-import re
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,17 @@ from typing import Any
 from ultralytics.data import build_dataloader
 from ultralytics.engine.exporter import Exporter
 from ultralytics.utils import LOGGER
+from ultralytics.utils.checks import check_requirements
 
 from ..data.corpus import Corpus
 from ..data.dataset import TemporalDataset
 from ..errors import TemporalError
-from ..files import write_text
 from ..keys import Options, split_keys
 from ..nn.metadata import KEY, window_to_run
-from ..nn.motion import refold
+from ..nn.motion import first_conv, refold
 from ..window import Window
+from .int8 import quantize_openvino, restore_first_conv
+from .overlay import overlaid
 
 _CALIBRATION_WINDOWS = 300  # what Ultralytics recommends; more of one clip's frames add little
 
@@ -56,10 +57,28 @@ class TemporalExporter(Exporter):
         dataset.channels_last = False  # calibrators hand the memory to their runtime as it is
         return build_dataloader(dataset, batch=min(args.batch, len(dataset)), workers=0, shuffle=False, drop_last=True)
 
+    def export_onnx(self, *args: Any, **kwargs: Any) -> str:
+        file = super().export_onnx(*args, **kwargs)
+        if self.args.format == "onnx" and self.args.quantize == 8 and not self.qat and len(self.window) > 1:
+            restore_first_conv(file, first_conv(self.model).conv.weight.detach().cpu().contiguous().numpy())
+        return file
+
     def export_openvino(self, *args: Any, **kwargs: Any) -> str:
-        """Stock tells OpenVINO's Model API to reverse the channels, which on a stack would reverse time."""
-        folder = super().export_openvino(*args, **kwargs)
-        for xml in Path(folder).glob("*.xml") if len(self.window) > 1 else ():
-            text = xml.read_text(encoding="utf-8")
-            write_text(xml, re.sub(r'(<reverse_input_channels value=")\w+', r"\1NO", text))
+        if len(self.window) == 1:
+            return super().export_openvino(*args, **kwargs)
+        if int8 := self.args.quantize == 8:  # stock writes the float model under the INT8 name, to be quantised below
+            check_requirements("nncf>=2.14.0")
+            self.file = self.file.with_stem(f"{self.file.stem}_int8")
+        with overlaid(self.args, **{"quantize": None} if int8 else {}):
+            folder = super().export_openvino(*args, **kwargs)
+        import openvino
+
+        core, xml = openvino.Core(), Path(folder, self.file.stem + ".xml")
+        core.set_property({"ENABLE_MMAP": False})  # the files are about to be replaced
+        model = core.read_model(xml)
+        if int8:
+            batches = self.get_int8_calibration_dataloader()
+            model = quantize_openvino(model, batches, self._transform_fn, self.metadata["head"] == "RTDETRDecoder")
+        model.set_rt_info(False, ["model_info", "reverse_input_channels"])  # on a stack, that would reverse time
+        openvino.save_model(model, xml, compress_to_fp16=False)
         return folder
