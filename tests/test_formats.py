@@ -220,7 +220,7 @@ LAUGHS = '<?xml version="1.0"?>\n<!DOCTYPE a [<!ENTITY a "aa"><!ENTITY b "&a;&a;
     [
         ("a.xml", LAUGHS, "line 2.*DOCTYPE"),
         ("a.xml", cvat()[:-30], "not whole XML.*line 6"),
-        ("a.xml", cvat().replace('xtl="16"', 'xtl="1e999"'), "line 4.*finite"),
+        ("a.xml", cvat().replace('xtl="16"', 'xtl="1e999"'), "line 4.*infs or NaNs"),
         ("a.xml", cvat().replace('frame="6"', f'frame="{10**15}"'), "line 6: frame 1000000000000000 is past the last"),
         ("a.xml", cvat().replace('"net"', '"nett"'), "line 6: class 'nett'"),
         ("a.xml", cvat("<original_size><width>96</width><height>128</height></original_size>"), "96x128"),
@@ -287,3 +287,12 @@ def test_real_exports(shared, sample):
             write(Path("clips" if "mot" in sample else "clips/a", file.relative_to(source)), file.read_text())
     keys = {"kpt_shape": "[15, 3]"} if "pose" in sample else {}
     assert any(np.allclose(row, box, atol=0.011) for row in pixels(read(names, **keys)[0])[frame])
+
+
+@pytest.mark.parametrize("export", [FORMATS["cvat job"], cvat_yolo, lambda: write("clips/b.xml", cvat("<job></job>"))])
+def test_an_export_that_names_no_video_is_not_given_to_one_of_two_even_if_the_split_lists_only_that(export):
+    for name in "ab":
+        write_coded_video(Path(f"clips/{name}.mp4"), 10)
+    export()
+    with pytest.raises(TemporalError, match="has no labelled frame"):
+        read(train="clips/a.mp4")

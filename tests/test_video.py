@@ -1,13 +1,18 @@
 import random
 from fractions import Fraction
+from itertools import islice
 
 import av
 import cv2
 import numpy as np
 import pytest
 from helpers import coded_frames, model_with, number_of, write_coded_video
+from PIL import Image
 
 from ultralytics_temporal import TemporalError
+from ultralytics_temporal.clips.cache import FrameCache
+from ultralytics_temporal.clips.images import image_clips
+from ultralytics_temporal.clips.pixels import fitted_shape
 from ultralytics_temporal.clips.video import VideoClip
 
 
@@ -100,3 +105,48 @@ def test_a_video_of_one_frame_has_no_rate(tmp_path):
     clip = VideoClip(write_coded_video(tmp_path / "a.mp4", 1))
     assert (len(clip.numbers), clip.fps) == (1, None)
     assert np.allclose(next(clip.read([0])), coded_frames(1)[0], atol=60)
+
+
+@pytest.mark.parametrize(
+    "colours", ["", ":colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc"], ids=["sdr", "hlg"]
+)
+def test_ten_bit_hevc_under_a_name_in_another_script(tmp_path, colours):
+    if colours and cv2.__version__ < "5":
+        pytest.skip("OpenCV 4 leaves HDR colours as they are")
+    path = tmp_path / "試合 матч.MOV"
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(
+            "libx265", 30, options={"x265-params": f"keyint=6:log-level=none{colours}", "crf": "6"}
+        )
+        stream.height, stream.width, stream.pix_fmt = 96, 128, "yuv420p10le"
+        for image in coded_frames(20):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
+        container.mux(stream.encode())
+    clip = VideoClip(path)
+    for number, frame in enumerate(plain_decode(path)):
+        assert cv2.absdiff(next(clip.read([number])), frame).mean() < 2
+    assert len(clip.numbers) == 20
+
+
+@pytest.mark.parametrize("kind", ["16-bit", "turned"])
+def test_16_bit_and_exif_turned_stills_are_read_upright_in_8_bits(tmp_path, kind):
+    for number, frame in enumerate(coded_frames(3)):
+        if kind == "16-bit":
+            cv2.imwrite(f"{number}.png", frame.astype(np.uint16) * 257)
+        else:
+            (exif := Image.Exif())[274] = 6
+            Image.fromarray(np.rot90(frame)[..., ::-1]).save(f"{number}.JPG", exif=exif, quality=98, subsampling=0)
+    (clip,) = image_clips(tmp_path.glob("?.*"), None)
+    assert clip.shape == (96, 128)
+    assert np.allclose(list(clip.read(clip.numbers)), coded_frames(3), atol=4)
+
+
+def test_training_and_prediction_see_the_real_awkward_files_as_opencv_does(shared):
+    model = model_with((-1, 0))
+    for path in sorted((shared / "data" / "videos").iterdir()):
+        frames = FrameCache().frames(clip := VideoClip(path), fitted_shape(clip.shape, 64))
+        results = model.predict(path, stream=True, vid_stride=11, conf=0.99)
+        for result, truth in zip(results, islice(plain_decode(path), 10, None, 11), strict=True):
+            assert cv2.absdiff(result.orig_img, truth).mean() < 0.5, (path, result.frame)
+        small = cv2.resize(truth, frames.shape[::-1])
+        assert cv2.absdiff(frames.read([result.frame])[0], small).mean() < 0.5, path

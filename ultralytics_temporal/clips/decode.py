@@ -1,7 +1,9 @@
 """Opening a video and turning its frames into upright BGR arrays. Training and prediction both decode here."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ from ultralytics.data.utils import VID_FORMATS
 
 from ..errors import TemporalError
 
+# Like OpenCV 5, bring HDR and wide-gamut video, which phones record, to ordinary colours. Codes are ITU-T H.273's.
+_BT709, _LAST_STANDARD_GAMUT, _HDR_TRANSFERS = 1, 7, (16, 18)
 REPAIR = "Copy it again from its source, or re-encode it with ffmpeg and check that the labels still fit."
 
 
@@ -42,17 +46,22 @@ def decodable_frames(container: InputContainer, truncated: bool) -> Iterator[av.
             yield from packet.decode()
 
 
-class Converter:
-    """Turns decoded frames into upright BGR arrays, keeping the colour conversion's set-up between frames."""
+def to_image(frame: av.VideoFrame, side: int | None = None) -> np.ndarray:
+    """An upright BGR array. With `side`, shrunk to a square on the way, which is much quicker than afterwards."""
+    options: dict[str, Any] = {"width": side, "height": side, "interpolation": "AREA" if side else "BICUBIC"}
+    if frame.color_trc in _HDR_TRANSFERS:
+        options["dst_color_trc"] = _BT709
+    if frame.color_primaries > _LAST_STANDARD_GAMUT:
+        options["dst_color_primaries"] = _BT709
+    reformatter = _reformatter(threading.get_ident(), frame.width, frame.height, *options.items())
+    image = reformatter.reformat(frame, format="bgr24", threads=1, **options).to_ndarray()  # threads outlive no fork
+    return np.ascontiguousarray(np.rot90(image, _quarter_turns(frame)))
 
-    def __init__(self) -> None:
-        self._reformatter = VideoReformatter()
 
-    def __call__(self, frame: av.VideoFrame, side: int | None = None) -> np.ndarray:
-        """With `side`, shrink the frame to a square on the way, which is much quicker than afterwards."""
-        shrink: dict[str, Any] = {"width": side, "height": side, "interpolation": "AREA"} if side else {}
-        image = self._reformatter.reformat(frame, format="bgr24", **shrink).to_ndarray()
-        return np.ascontiguousarray(np.rot90(image, _quarter_turns(frame)))
+@lru_cache(16)
+def _reformatter(*_: Any) -> VideoReformatter:
+    """One for each thread and kind of frame. Setting one up for HDR takes seconds."""
+    return VideoReformatter()
 
 
 def upright_shape(frame: av.VideoFrame) -> tuple[int, int]:

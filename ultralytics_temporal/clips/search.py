@@ -13,7 +13,7 @@ import av
 import cv2
 import numpy as np
 
-from .decode import Converter, open_video, upright_shape
+from .decode import open_video, to_image, upright_shape
 from .images import read_image
 from .likeness import SKETCH_SIDE, sketch, sketch_distances
 
@@ -56,14 +56,14 @@ class StillSearch:
         self._nearest: dict[Path, float] = {}
 
     def scan(self, video: Path) -> None:
-        shrink, convert, first = Converter(), Converter(), 0
+        first = 0
         with open_video(video) as container:
             frames = container.decode(video=0)
             while chunk := list(islice(frames, _CHUNK)):
                 height, width = upright_shape(chunk[0])
                 views, sketches = self._views(round(width / height, 3))
-                small = np.stack([sketch(shrink(frame, SKETCH_SIDE)) for frame in chunk])
-                self._compare(video, first, chunk, convert, views, sketch_distances(sketches, small))
+                small = np.stack([sketch(to_image(frame, SKETCH_SIDE)) for frame in chunk])
+                self._compare(video, first, chunk, views, sketch_distances(sketches, small))
                 first += len(chunk)
 
     def _compare(
@@ -71,11 +71,10 @@ class StillSearch:
         video: Path,
         first: int,
         chunk: list[av.VideoFrame],
-        convert: Converter,
         views: list[tuple[Path, Rect]],
         distances: np.ndarray,
     ) -> None:
-        detail_of = cache(lambda position: _detail(cv2.cvtColor(convert(chunk[position]), cv2.COLOR_BGR2GRAY)))
+        detail_of = cache(lambda position: _detail(cv2.cvtColor(to_image(chunk[position]), cv2.COLOR_BGR2GRAY)))
         for view in np.flatnonzero(distances.min(axis=1) < _NEAR):
             still, content = views[view]
             self._nearest[still] = nearest = min(self._nearest.get(still, _NEAR), distances[view].min())

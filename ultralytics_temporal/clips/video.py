@@ -11,7 +11,7 @@ from av.container import InputContainer
 
 from ..errors import TemporalError
 from .clip import Clip, version_of
-from .decode import REPAIR, Converter, open_video
+from .decode import REPAIR, open_video, to_image
 from .video_index import VideoIndex
 
 _SEEK_COST_FRAMES = 16  # a seek reopens the decoder, which costs about this much decoding
@@ -39,7 +39,6 @@ class VideoClip(Clip):
         return self.path.with_name(f"{self.path.stem}_{number + 1}.jpg")  # from 1, as `save_txt` counts
 
     def read(self, numbers: Iterable[int]) -> Generator[np.ndarray, None, None]:
-        convert = Converter()
         pending = iter(numbers)
         wanted = next(pending, None)
         while wanted is not None:
@@ -47,7 +46,7 @@ class VideoClip(Clip):
                 for number, frame in frames:
                     if number < wanted:
                         continue
-                    image = convert(frame)
+                    image = to_image(frame)
                     if image.shape[:2] != self.shape:
                         raise TemporalError(f"{self.path} changes size at frame {number}. Cut it there into two clips.")
                     yield image

@@ -94,7 +94,13 @@ class VideoIndex:
             if packets.one_per_frame and stamps == packets.times[:_CONFIRMING_FRAMES]:
                 stamps = [*packets.times]
             else:
-                progress = TQDM(frames, desc=f"Counting frames of {path.name}", total=len(packets.times), leave=False)
+                progress = TQDM(
+                    frames,
+                    desc=f"Counting frames of {path.name}",
+                    total=len(packets.times),
+                    initial=len(head),
+                    leave=False,
+                )
                 stamps += [frame.pts for frame in progress]
         times = [-1 if stamp is None else stamp for stamp in stamps]
         seekable = None not in stamps and all(earlier < later for earlier, later in pairwise(times))

@@ -20,7 +20,7 @@ from ..labels.csv_file import read_csv
 from ..labels.documents import read_entry
 from ..labels.mot import read_mot
 from ..labels.yolo_text import read_label_files, read_video_label_files
-from .pairing import Labels, Pairing, TextFiles
+from .pairing import Labels, Pairing, TextFiles, file_of
 from .sources import Sources
 
 
@@ -78,7 +78,7 @@ class LabelledClipReader:
     def _labelled(self, clip: Clip, labels: Labels) -> LabelledClip:
         if isinstance(labels, TextFiles):
             return LabelledClip(clip, read_video_label_files(labels.files, clip, self._context), clip.numbers)
-        file = labels if isinstance(labels, Path) else labels.file
+        file = file_of(labels)
         if file.suffix.lower() != ".xml" or self._context.task == "pose":
             self._check_boxes_suffice(file)
         read = (

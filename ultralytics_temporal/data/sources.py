@@ -31,7 +31,7 @@ class Sources:
 
     @classmethod
     def find(cls, entries: str | Sequence[str]) -> Sources:
-        sources = cls()
+        sources, nearby = cls(), set()
         for entry in map(Path, [entries] if isinstance(entries, str) else entries):
             if entry.is_file() and not is_video(entry) and not is_image(entry):
                 for line in filter(None, map(str.strip, read_lines(entry))):
@@ -40,9 +40,8 @@ class Sources:
                         sources._add(path, str(entry))
             else:
                 sources._add(entry, "The data YAML")
-            for folder in (entry.parent, entry.parent / "annotations"):
-                sources.documents_nearby.update(_documents_in(folder))
-        for folder in {video.parent for video in sources.videos}:
+            nearby |= {entry.parent, entry.parent / "annotations"}
+        for folder in nearby | {video.parent for video in sources.videos}:
             sources.documents_nearby.update(_documents_in(folder))
         sources.videos = sorted(set(sources.videos), key=natural_key)
         sources.mot_folders = sorted(set(sources.mot_folders), key=natural_key)

@@ -12,7 +12,7 @@ from ultralytics.data.loaders import LoadImagesAndVideos
 from ultralytics.utils import LOGGER
 
 from ..clips.clip import window_for
-from ..clips.decode import Converter, decodable_frames, is_video, open_video
+from ..clips.decode import decodable_frames, is_video, open_video, to_image
 from ..clips.images import checked_spacing, frame_number, in_frame_order, read_image, sequence_name, stated_rate
 from ..clips.video_index import Packets
 from ..errors import TemporalError
@@ -52,7 +52,7 @@ class FileReader:
         if packets.truncated:
             LOGGER.warning(f"{path} is truncated: only its first {len(packets.times)} frames or so are there.")
         window = window_for(self.window, packets.fps, path)
-        stacker, convert = self.new_stacker(window), Converter()
+        stacker = self.new_stacker(window)
         with open_video(path) as container:
             for number, frame in enumerate(decodable_frames(container, packets.truncated)):
                 # Like stock, `vid_stride` keeps the last frame of each stride. The ends of a clip may fill any window.
@@ -60,7 +60,7 @@ class FileReader:
                 if not needed and number and not window.lookahead:
                     stacker.skip()
                     continue
-                image, target = convert(frame), None
+                image, target = to_image(frame), None
                 if (number + 1) % self.vid_stride == 0:
                     label = f"video {position} (frame {number + 1}/{len(packets.times)}) {path}: "
                     target = Target(image, number, str(path), str(path), label, "video", packets.fps or 30)
@@ -104,7 +104,9 @@ def _checked_order(files: list[Path], numbers: list[int], window: Window) -> int
 
 def listed_files(source: Any) -> list[Path]:
     """The videos and images of a list of paths, in its own order. Nothing for any other source."""
-    local = isinstance(source, (list, tuple)) and all(isinstance(x, (str, Path)) and Path(x).is_file() for x in source)
+    local = isinstance(source, (list, tuple)) and all(
+        isinstance(x, (str, Path)) and "://" not in str(x) and Path(x).is_file() for x in source
+    )
     return [Path(item).absolute() for item in source] if local else []
 
 

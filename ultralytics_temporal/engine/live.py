@@ -103,7 +103,7 @@ class LiveReader:
         while not self._stop.is_set():
             capture = _open(source)
             try:
-                finite = Path(source).is_file() or capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
+                finite = ("://" not in source and Path(source).is_file()) or capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
                 read = self._read_clip(camera, capture, count)
             finally:
                 capture.release()
@@ -123,7 +123,7 @@ class LiveReader:
         gaps = [later - earlier for (_, earlier), (_, later) in pairwise(head)]
         fps = self._fps or (1000 / median(gaps) if gaps and min(gaps) > 0 else None)
         stacker = self._new_stacker(window_for(self._window, fps, name))
-        path = re.sub(r"\W+", "_", name)  # no dots either: stock names saved files by the stem
+        path = re.sub(r"\W+", "_", name)[:120]  # no dots either: stock names saved files by the stem
         for number, (image, _) in enumerate(chain(head, frames), first):
             target = Target(image, number, path, f"{path} from {first}", mode="stream", camera=camera)
             self._offer(camera, stacker.push(image, None if (number + 1) % self._vid_stride else target))

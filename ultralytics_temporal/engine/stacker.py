@@ -40,11 +40,12 @@ class Stacked:
 
     target: Target
     frames: list[torch.Tensor]
+    channels_last: bool
 
     @cached_property
     def pixels(self) -> torch.Tensor:
-        """The frames joined, in their own memory layout. Stacks that a live source skips are never joined."""
-        if self.frames[0].is_cpu and not self.frames[0].is_contiguous():
+        """The frames joined. Stacks that a live source skips are never joined."""
+        if self.channels_last and self.frames[0].is_cpu:
             joined = interleave([frame.permute(1, 2, 0).numpy() for frame in self.frames])
             return torch.from_numpy(joined).permute(2, 0, 1)
         return torch.cat(self.frames)
@@ -82,7 +83,7 @@ class Stacker:
         ended = self.flush() if self._sizes not in (None, (image.shape, pixels.shape)) else []
         self._sizes = image.shape, pixels.shape
         self.count += 1
-        return ended + [Stacked(*window) for window in self._history.push(pixels, target)]
+        return ended + [Stacked(*window, self._layout.channels_last) for window in self._history.push(pixels, target)]
 
     def skip(self) -> None:
         """Pass over a frame that no window holds."""
@@ -91,4 +92,4 @@ class Stacker:
     def flush(self) -> list[Stacked]:
         """End the clip, and return the stacks that were waiting for later frames."""
         ended, self._history = self._history, History(self.window)
-        return [Stacked(*window) for window in ended.flush()]
+        return [Stacked(*window, self._layout.channels_last) for window in ended.flush()]

@@ -72,7 +72,7 @@ class Annotations:
         annotations = cls(points=points)
         for number in sorted(rows):
             distinct = list(dict.fromkeys(map(tuple, rows[number])))
-            boxes = np.array([row[:5] for row in distinct]).reshape(-1, 5)
+            boxes = np.asarray_chkfinite([row[:5] for row in distinct], float).reshape(-1, 5)
             boxes = boxes if points else _clipped(boxes)
             kept = np.flatnonzero((boxes[:, 3:] > 0).all(axis=1))
             annotations.frames[number] = boxes[kept].astype(np.float32)

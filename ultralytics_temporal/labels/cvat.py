@@ -84,14 +84,12 @@ def _points(element: Element) -> np.ndarray:
     points = np.zeros((0, 2))
     if element.tag in ("box", "ellipse"):
         keys = ("xtl", "ytl", "xbr", "ybr") if element.tag == "box" else ("cx", "cy", "rx", "ry")
-        first, second = np.array([float(element.attrib[key]) for key in keys]).reshape(2, 2)
+        first, second = np.asarray_chkfinite([element.attrib[key] for key in keys], float).reshape(2, 2)
         low, high = (first, second) if element.tag == "box" else (first - second, first + second)
         points = turned_corners([*low, *(high - low)], float(element.get("rotation", 0)), (low + high) / 2)
     elif element.tag in ("polygon", "points"):
         points = np.array([point.split(",") for point in element.attrib["points"].split(";")], float).reshape(-1, 2)
-    if not np.isfinite(points).all():
-        raise ValueError("a coordinate is not a finite number")
-    return points
+    return np.asarray_chkfinite(points)
 
 
 def _labelled_shape(path: Path, size: Element | None, clip: Clip) -> tuple[int, int]:

@@ -8,10 +8,11 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from ..clips.clip import Clip
+from ..clips.decode import is_video
 from .annotations import Annotations, LabelContext
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """The labels of one clip within a document.
 
@@ -25,10 +26,11 @@ class Entry:
     read: Callable[[Clip, LabelContext], Annotations]
     image: str = ""
 
-    def is_named(self, video: Path) -> bool:
-        """Whether a name is that of `video`. The extension may differ, since videos get converted."""
-        paths = [PurePosixPath(name.replace("\\", "/")) for name in self.names]
-        return any(video.stem.casefold() in (path.name.casefold(), path.stem.casefold()) for path in paths)
+    @property
+    def video_stems(self) -> set[str]:
+        """The stems that the video may have. Its extension does not count, since videos get converted."""
+        paths = [PurePosixPath(name.replace("\\", "/").casefold()) for name in self.names]
+        return {path.stem if is_video(Path(path.name)) else path.name for path in paths}
 
 
 def turned_corners(ltwh: Sequence[float], degrees: float, pivot: Sequence[float]) -> np.ndarray:

@@ -47,9 +47,7 @@ def read_video_label_files(files: Iterable[Path], clip: Clip, context: LabelCont
         number = check_frame(int(digits), first, clip.numbers, str(file), clip.path)
         if by_frame.setdefault(number, file) != file:
             raise TemporalError(f"{by_frame[number]} and {file} label the same frame. Keep one of them.")
-    export = next(
-        (folder for file in list(by_frame.values())[:1] for folder in file.parents[:3] if _is_export(folder)), None
-    )
+    export = _export_root(next(iter(by_frame.values())).parent) if by_frame else None
     if export is None:
         return read_label_files(by_frame, context)
     listed = [re.search(r"frame_(\d+)\.", line) for file in export.glob("*.txt") for line in read_lines(file)]
@@ -72,10 +70,12 @@ def format_rows(boxes: np.ndarray, outlines: Sequence[np.ndarray], context: Labe
     return "".join(lines)
 
 
-def _is_export(folder: Path) -> bool:
-    """Whether this is the root of a CVAT export, which lists every frame and has its own class order."""
-    lists = (file for file in folder.glob("*.txt") if file.stem.lower() in ("train", "val", "validation", "test"))
-    return (folder / "obj.names").is_file() or any("frame_" in read_lines(file)[0] for file in lists)
+def _export_root(folder: Path) -> Path | None:
+    """The root of the CVAT export whose labels are in `folder`. It lists every frame, and has its own class order."""
+    if folder.match("obj_*_data"):
+        return folder.parent
+    root = folder.parent.parent
+    return root if folder.parent.name == "labels" and (root / f"{folder.name}.txt").is_file() else None
 
 
 def _exported_names(export: Path) -> tuple[str, ...]:
