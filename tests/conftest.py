@@ -3,6 +3,7 @@ import tempfile
 
 # Set before Ultralytics is imported: no network, no telemetry, and nothing read from or left in the user's folders.
 os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", NO_ALBUMENTATIONS_UPDATE="1")
+os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", NNCF_CI="1", HF_HUB_OFFLINE="1")
 os.environ.setdefault("YOLO_CONFIG_DIR", (_config := tempfile.TemporaryDirectory()).name)
 
 import logging
