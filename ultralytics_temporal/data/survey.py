@@ -38,6 +38,9 @@ class Survey:
         return median(self.camera_shifts or [0])
 
 
+Surveyed = list[tuple[LabelledClip, Survey]]
+
+
 def label_lag(votes: Counter[int]) -> int | None:
     """How many frames later than their number the labels belong. None if too few objects move fast enough to tell."""
     if votes.total() < _MIN_VOTES:

@@ -1,6 +1,6 @@
 """Training on windows. The loop, the loss and the optimizer are stock's."""
 
-from copy import copy, deepcopy
+from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -77,11 +77,8 @@ class TemporalTrainer(_Base):
         cfg = deepcopy(cfg) if isinstance(cfg, dict) else yaml_model_load(cfg)
         stored = cfg.pop(KEY, None) or metadata_of(weights)
         if self.resume:
-            window = (
-                window_to_run(weights, {key: value for key, value in self.keys.items() if value != "auto"})
-                if stored
-                else None
-            )
+            fixed_keys = {key: value for key, value in self.keys.items() if value != "auto"}
+            window = window_to_run(weights, fixed_keys) if stored else None
             self._resume_options(stored.get("options", {}) if stored else {})
         else:
             window = self._choose_window(Window.from_metadata(stored, self.args.model) if stored else None)
@@ -141,7 +138,7 @@ class TemporalTrainer(_Base):
     def get_validator(self) -> Any:
         if self.window is None:
             return super().get_validator()
-        args = {**vars(copy(self.args)), **self.options.to_keys()}
+        args = {**vars(self.args), **self.options.to_keys()}
         return self.validator_class(self.test_loader, save_dir=self.save_dir, args=args, _callbacks=self.callbacks)
 
     def plot_training_samples(self, batch: dict[str, Any], ni: int) -> None:

@@ -111,15 +111,14 @@ def _box(row: Row, context: LabelContext) -> list[float]:
     values = [row.number(column, "a coordinate") for column in range(1, len(row.cells))]
     count, dimensions = context.keypoint_shape
     is_pose, is_polygon = len(values) == 4 + count * dimensions, len(values) >= 6 and len(values) % 2 == 0
-    scored_track = len(values) == 6 and row.cells[-1].isdecimal() and values[-1] >= 1  # as `save_txt` writes
+    # After the box, `save_txt` may write a score, a track number, or both.
+    is_box = len(values) in (4, 5) or (len(values) == 6 and row.cells[-1].isdecimal() and values[-1] >= 1)
     outline = []
     if context.task == "pose" and is_pose:
         box, keypoints = values[:4], [values[at : at + dimensions] for at in range(4, len(values), dimensions)]
         outline = [value for x, y, *seen in keypoints for value in (x, y, *(seen or [float(min(x, y) >= 0)]))]
         values = box + [max(value, 0) for keypoint in keypoints for value in keypoint[:2]]
-    elif context.task == "detect" and (
-        is_pose or len(values) in (4, 5) or scored_track
-    ):  # a fifth is a score or a track
+    elif context.task == "detect" and (is_box or is_pose):
         values = box = values[:4]
     elif is_polygon and context.task != "pose":
         xs, ys = values[::2], values[1::2]
@@ -129,8 +128,7 @@ def _box(row: Row, context: LabelContext) -> list[float]:
         raise TemporalError(f"{row.where} has {len(row.cells)} values. Write 'class {_COLUMNS[context.task]}'.")
     if min(values) < -_TOLERANCE or max(values) > 1 + _TOLERANCE:
         raise TemporalError(f"{row.where} has a value outside 0 to 1. Divide pixels by the frame's width and height.")
-    index = row.cells[0]
-    name = (
-        context.exported_names[int(index)] if index.isdecimal() and int(index) < len(context.exported_names) else index
-    )
+    name = row.cells[0]
+    if name.isdecimal() and int(name) < len(context.exported_names):
+        name = context.exported_names[int(name)]
     return [context.class_id(name, row.where), *box, *outline]

@@ -76,13 +76,13 @@ def _linear_stem(filters: torch.Tensor, old: Window, window: Window) -> torch.Te
     frames = weight.chunk(len(window), dim=1)
     for position, match in enumerate(_matching_frames(old, window)):
         if match is None:
-            difference = GAIN * _fresh_difference(filters, old, window, position)
+            difference = GAIN * _fresh_difference(filters, window)
             frames[position].sub_(difference)
             frames[window.target].add_(difference)
     return weight
 
 
-def _fresh_difference(filters: torch.Tensor, old: Window, window: Window, position: int) -> torch.Tensor:
+def _fresh_difference(filters: torch.Tensor, window: Window) -> torch.Tensor:
     """Starting weights for the difference between the target and a frame that the model has not seen before."""
     shape = (len(filters), window.frame_channels, *filters.shape[2:])
     return torch.empty(shape).uniform_(-1, 1) / (window.channels * filters[0, 0].numel()) ** 0.5

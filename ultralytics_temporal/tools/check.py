@@ -8,18 +8,15 @@ from statistics import median
 from types import SimpleNamespace
 
 import numpy as np
-import torch
 from ultralytics.cfg import get_cfg, get_save_dir
 from ultralytics.utils import LOGGER, TQDM
-from ultralytics.utils.metrics import box_iou
-from ultralytics.utils.ops import xywh2xyxy
 
-from ..clips.likeness import sketch_distances
 from ..data.auto_step import choose_step, speeds_from_labels
 from ..data.corpus import SPLITS, Corpus
 from ..data.dataset import TemporalDataset
 from ..data.labelled import LabelledClip
-from ..data.survey import Survey, label_lag, survey
+from ..data.leaks import find_leaks
+from ..data.survey import Survey, Surveyed, label_lag, survey
 from ..engine.plots import draw_windows
 from ..errors import TemporalError, one_of
 from ..keys import Options
@@ -29,12 +26,8 @@ from .check_report import ClipRow, Report
 
 _SMALL_SHARE = 0.05  # of the frame's long side
 _MOVING_CAMERA = 0.001  # of the width, a frame
-_SAME_PICTURE = 1.0  # root mean square between sketches, in grey levels
-_SAME_CELL = 8
-_MOST_LEAK_PROBES = 2000
+_MODEL_SUFFIXES = {"detect": "", "segment": "-seg", "pose": "-pose", "obb": "-obb"}
 _NO_AUGMENTATION = dict.fromkeys(("mosaic", "scale", "translate", "fliplr", "hsv_h", "hsv_s", "hsv_v"), 0.0)
-
-Surveyed = list[tuple[LabelledClip, Survey]]
 
 
 def check(
@@ -60,7 +53,7 @@ def check(
             int(c) for clip, _ in surveyed for b in clip.labels.frames.values() for c in b[:, 0]
         )
     for first, second in combinations(splits, 2):
-        report.faults += _leaks(first, splits[first], second, splits[second])
+        report.faults += find_leaks(first, splits[first], second, splits[second])
     if "train" in splits:
         try:
             _suggest(corpus, list(splits), report)
@@ -126,47 +119,10 @@ def _notes(split: str, surveyed: Surveyed) -> list[str]:
             f"In {len(repeating)} clips, {share:.0%} of the frames repeat the one before. Use three frames or more."
         )
     if moving := sum(found.camera_motion > _MOVING_CAMERA for _, found in surveyed):
-        notes.append(
-            f"The camera moves in {moving} of {len(surveyed)} clips. A model copes only if it was trained on such."
-        )
+        notes.append(f"The camera moves in {moving} of {len(surveyed)} clips. Train on such clips, or with shake=0.6.")
     if skips := [f"{clip.clip.path} before frame {gaps[0]}" for clip, _ in surveyed if (gaps := _gaps(clip))]:
         notes.append(f"{len(skips)} clips skip frames, such as {skips[0]}.")
     return [f"{split}: {note}" for note in notes]
-
-
-def _leaks(first: str, ours: Surveyed, second: str, theirs: Surveyed) -> list[str]:
-    """Clips in both splits, and frames that show the same picture with an object in the same place."""
-    spans = {clip.clip.path.resolve(): clip.numbers for clip, _ in ours}
-    advice = f"Scores on {second} will be too good. Keep each recording in one split."
-    faults, frames, probes = [], _sketched(ours), []
-    for clip, found in theirs:
-        span = spans.get(clip.clip.path.resolve())
-        if span and span[0] <= clip.numbers[-1] and clip.numbers[0] <= span[-1]:
-            faults.append(f"{clip.clip.path} is in both {first} and {second}. {advice}")
-        elif not span:
-            probes += _sketched([(clip, found)])
-    probes = probes[:: len(probes) // _MOST_LEAK_PROBES + 1]
-    twins: dict[tuple[Path, Path], tuple[int, int]] = {}
-    for start in range(0, len(frames) if probes else 0, 4096):
-        block = frames[start : start + 4096]
-        distances = sketch_distances(np.stack([p[2] for p in probes]), np.stack([f[2] for f in block]))
-        for index in np.flatnonzero(distances.min(axis=1) < _SAME_PICTURE):
-            (clip, number, small), (other, other_number, other_small) = probes[index], block[distances[index].argmin()]
-            boxes = (
-                xywh2xyxy(torch.from_numpy(c.labels.frames[n][:, 1:]))
-                for c, n in ((clip, number), (other, other_number))
-            )
-            if np.ptp(small.astype(int) - other_small) <= _SAME_CELL and box_iou(*boxes).max() > 0.7:
-                twins.setdefault((clip.clip.path, other.clip.path), (number, other_number))
-    return faults + [
-        f"Frame {number} of {path} ({second}) is nearly the same picture as "
-        f"frame {other_number} of {other} ({first}). {advice}"
-        for (path, other), (number, other_number) in twins.items()
-    ]
-
-
-def _sketched(surveyed: Surveyed) -> list[tuple[LabelledClip, int, np.ndarray]]:
-    return [(clip, number, small) for clip, found in surveyed for number, small in found.sketches.items()]
 
 
 def _suggest(corpus: Corpus, splits: list[str], report: Report) -> None:
@@ -175,10 +131,8 @@ def _suggest(corpus: Corpus, splits: list[str], report: Report) -> None:
     imgsz = min(640, -(-max((max(row.shape) for row in rows), default=640) // 32) * 32)
     share = median([(row.object_side or 0) / max(row.shape) for row in rows] or [1])
     step = choose_step(corpus)
-    words = ["yolo-temporal", "train", "model=yolo26n.pt", f"data={corpus.file}", f"imgsz={imgsz}", f"step={step}"]
-    words[2] = words[2].replace(
-        ".pt", {"segment": "-seg.pt", "pose": "-pose.pt", "obb": "-obb.pt"}.get(corpus.context.task, ".pt")
-    )
+    model = f"yolo26n{_MODEL_SUFFIXES[corpus.context.task]}.pt"
+    words = ["yolo-temporal", "train", f"model={model}", f"data={corpus.file}", f"imgsz={imgsz}", f"step={step}"]
     report.command = shlex.join(words + ["cfg=small-fast.yaml"] * (share < _SMALL_SHARE))
 
     window = Window.from_keys({"step": step}).counted_at(corpus.training_rate)
