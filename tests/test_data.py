@@ -150,6 +150,8 @@ def test_files_that_are_no_labels_are_passed_over():
         ({"pointsize": 8}, "Did you mean 'point_size'"),
         ({"frames": 5}, "Give it to train"),
         ({"label_step": 0}, "at least 1"),
+        ({"point_size": '"12.5"'}, "without quotes"),
+        ({"train": None}, "'train:' key missing"),
         ({"unlabeled": "empty"}, "context, background"),
         ({"val": None, "val_fraction": 0.2}, "split_by: time"),
     ],

@@ -31,14 +31,19 @@ def is_whole(value: Any) -> bool:
 def whole_number(key: str, value: Any, minimum: int = 1, maximum: float = math.inf) -> int:
     if not is_whole(value) or not minimum <= value <= maximum:
         allowed = f"of at least {minimum}" if maximum == math.inf else f"from {minimum} to {maximum}"
-        raise TemporalError(f"{key}={value!r} is not possible. Use a whole number {allowed}.")
+        raise _not_a_number(key, value, f"a whole number {allowed}")
     return int(value)
 
 
 def positive_number(key: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise TemporalError(f"{key}={value!r} is not possible. Use a number above 0.")
+        raise _not_a_number(key, value, "a number above 0")
     return float(value)
+
+
+def _not_a_number(key: str, value: Any, wanted: str) -> TemporalError:
+    spelling = ", in digits and without quotes" if isinstance(value, str) else ""
+    return TemporalError(f"{key}={value!r} is not possible. Use {wanted}{spelling}.")
 
 
 def one_of(key: str, value: Any, choices: Sequence[str]) -> str:

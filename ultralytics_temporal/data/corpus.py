@@ -126,5 +126,5 @@ def _checked(file: str | Path) -> dict[str, Any]:
     with stock_readable(args):
         try:
             return check_det_dataset(args.data)
-        except (TypeError, KeyError, AssertionError) as error:
+        except (TypeError, KeyError, AssertionError, SyntaxError) as error:
             raise DataYamlError(f"{file}: {error}") from error
