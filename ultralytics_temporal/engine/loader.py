@@ -3,32 +3,57 @@
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import groupby, islice
+from itertools import cycle, groupby, islice
+from typing import TypeVar
 
 import numpy as np
+import torch
 
 from .stacker import Stacked
 
 Batches = Generator[list[Stacked], None, None]
+_Batch = TypeVar("_Batch")
+
+
+class InputBuffer:
+    """The network's input, in memory that is reused while its shape lasts."""
+
+    def __init__(self) -> None:
+        self._tensor = torch.empty(0)
+
+    @torch.inference_mode()  # which a thread does not inherit
+    def fill(self, batch: list[Stacked]) -> torch.Tensor:
+        if self._tensor.shape != (shape := (len(batch), *batch[0].pixels.shape)):
+            layout = batch[0].layout
+            order = torch.channels_last if layout.channels_last else torch.contiguous_format
+            self._tensor = torch.empty(shape, dtype=layout.dtype, device=layout.device, memory_format=order)
+        for row, stacked in zip(self._tensor, batch, strict=True):
+            row.copy_(stacked.pixels)
+        return self._tensor.div_(255)
 
 
 class StackLoader:
-    """Yields batches as Ultralytics' loaders do. `current` holds the stacks of the batch last yielded."""
+    """Yields batches as Ultralytics' loaders do. `current` and `input` belong to the batch last yielded.
 
-    def __init__(self, batches: Batches, size: int, mode: str = "image") -> None:
+    Given a second buffer, a thread prepares the next batch in it while the model runs on this one.
+    """
+
+    def __init__(self, batches: Batches, buffers: list[InputBuffer], size: int, mode: str = "image") -> None:
         self.bs, self.mode, self.fps, self.count = size, mode, 30.0, 0
         self.current: list[Stacked] = []
-        self._batches = batches
+        self.input = torch.empty(0)
+        inputs = _with_inputs(batches, buffers)
+        self._inputs = read_ahead(inputs) if len(buffers) > 1 else inputs
 
     def __iter__(self) -> Iterator[tuple[list[str], list[np.ndarray], list[str]]]:
-        for batch in self._batches:
-            self.current = batch
+        for batch, tensor in self._inputs:
+            self.current, self.input = batch, tensor
             targets = [stacked.target for stacked in batch]
             self.mode, self.fps, self.count = targets[0].mode, targets[0].fps, self.count + 1
             yield [t.path for t in targets], [t.image for t in targets], [t.label for t in targets]
 
     def close(self) -> None:
-        self._batches.close()
+        self._inputs.close()
 
 
 def batched(stacks: Iterable[Stacked], size: int) -> Batches:
@@ -45,8 +70,15 @@ def batched_rounds(rounds: Batches) -> Batches:
             yield from batched(sorted(stacks, key=lambda stack: stack.pixels.shape), len(stacks))
 
 
-def read_ahead(batches: Batches) -> Batches:
-    """Prepare the next batch on a thread while the model runs on this one."""
+def _with_inputs(
+    batches: Batches, buffers: list[InputBuffer]
+) -> Generator[tuple[list[Stacked], torch.Tensor], None, None]:
+    with closing(batches):
+        for batch, buffer in zip(batches, cycle(buffers)):
+            yield batch, buffer.fill(batch)
+
+
+def read_ahead(batches: Generator[_Batch, None, None]) -> Generator[_Batch, None, None]:
     with closing(batches), ThreadPoolExecutor(max_workers=1, thread_name_prefix="decode") as thread:
         upcoming = thread.submit(next, batches, None)
         while batch := upcoming.result():

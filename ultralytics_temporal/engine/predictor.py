@@ -20,7 +20,7 @@ from ..nn.metadata import check_needs_no_window, window_to_run
 from ..window import Window
 from .file_reader import FileReader, found_files, listed_files
 from .live import LiveReader
-from .loader import StackLoader, batched, batched_rounds, read_ahead
+from .loader import InputBuffer, StackLoader, batched, batched_rounds
 from .overlay import overlaid
 from .stacker import InputLayout, Stacked, Stacker, Target
 
@@ -53,7 +53,7 @@ class TemporalPredictor(_Base):
         super().__init__(cfg, overrides, _callbacks)
         self._loop: Stacker | None = None  # the clip that single arrays continue
         self._loop_key: Any = None
-        self._input = torch.empty(0)
+        self._buffer = InputBuffer()  # kept between calls, for a loop over arrays
 
     def reset(self) -> None:
         """Forget the frames and the tracks so far."""
@@ -69,19 +69,12 @@ class TemporalPredictor(_Base):
             self.dataset = self._loader(request, window, Options.from_keys(request.keys).fps)
 
     def preprocess(self, im: Any) -> torch.Tensor:
-        if not isinstance(self.dataset, StackLoader):
-            tensor = super().preprocess(im)
-            if tensor.shape[1] == 3 != getattr(self.model, "channels", 3):
-                check_needs_no_window(self.model)
-            return tensor
-        stacks = [stacked.pixels for stacked in self.dataset.current]
-        if self._input.shape != (shape := (len(stacks), *stacks[0].shape)):
-            layout = torch.channels_last if self._channels_last else torch.contiguous_format
-            dtype = torch.half if self.model.fp16 else torch.float
-            self._input = torch.empty(shape, dtype=dtype, device=self.device, memory_format=layout)
-        for row, stack in zip(self._input, stacks, strict=True):
-            row.copy_(stack)
-        return self._input.div_(255)
+        if isinstance(self.dataset, StackLoader):
+            return self.dataset.input
+        tensor = super().preprocess(im)
+        if tensor.shape[1] == 3 != getattr(self.model, "channels", 3):
+            check_needs_no_window(self.model)
+        return tensor
 
     def run_callbacks(self, event: str) -> None:
         if event != "on_predict_postprocess_end" or not isinstance(self.dataset, StackLoader):
@@ -120,13 +113,14 @@ class TemporalPredictor(_Base):
         return self.model.format == "pt"
 
     def _new_stacker(self, window: Window) -> Stacker:
-        layout = InputLayout(lambda image: self.pre_transform([image])[0], self.device, self._channels_last)
+        dtype = torch.half if self.model.fp16 else torch.float
+        layout = InputLayout(lambda image: self.pre_transform([image])[0], self.device, self._channels_last, dtype)
         return Stacker(window, layout)
 
     def _loader(self, request: Request, window: Window, fps: float | None) -> StackLoader:
         size, stride = self.args.batch, self.args.vid_stride
         if request.source is None:
-            return StackLoader(batched(self._loop.flush() if self._loop else [], size), size)
+            return StackLoader(batched(self._loop.flush() if self._loop else [], size), [self._buffer], size)
         source, files = _plain_frames(request.source), listed_files(request.source)
         if not files:
             checked, live, screen, in_memory, *_ = check_source(source)
@@ -135,18 +129,18 @@ class TemporalPredictor(_Base):
             if live:
                 self.source_type.from_img, self.source_type.stream = False, True
                 reader = LiveReader(checked, window, self._new_stacker, stride, self.args.stream_buffer, fps)
-                return StackLoader(batched_rounds(reader.rounds()), len(reader.sources), "stream")
+                return StackLoader(batched_rounds(reader.rounds()), [self._buffer], len(reader.sources), "stream")
             if in_memory:
                 frames = load_inference_source(checked)
                 whole = isinstance(checked, list) or getattr(checked, "filename", None)
                 stacks = self._clip(frames, window, fps) if whole else self._next(frames, window, fps, request.fed)
-                return StackLoader(batched(stacks, size), size)
+                return StackLoader(batched(stacks, size), [self._buffer], size)
             files = found_files(checked)
         self.source_type.from_img = False
         if not getattr(self, "stream", True) and (len(files) > _MANY_FILES or any(map(is_video, files))):
             LOGGER.warning(STREAM_WARNING)
         stacks = FileReader(window, self._new_stacker, stride, fps).stacks(files)
-        return StackLoader(read_ahead(batched(stacks, size)), size)
+        return StackLoader(batched(stacks, size), [InputBuffer(), InputBuffer()], size)
 
     def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
         stacker = self._new_stacker(window_for(window, fps, "The source"))

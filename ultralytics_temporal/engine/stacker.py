@@ -35,29 +35,30 @@ class Target:
 
 
 @dataclass(frozen=True)
+class InputLayout:
+    """How a model wants its input."""
+
+    letterbox: Callable[[np.ndarray], np.ndarray]
+    device: torch.device
+    channels_last: bool
+    dtype: torch.dtype = torch.float
+
+
+@dataclass(frozen=True)
 class Stacked:
     """A target with the frames of its window, each as (channels, height, width) bytes on the model's device."""
 
     target: Target
     frames: list[torch.Tensor]
-    channels_last: bool
+    layout: InputLayout
 
     @cached_property
     def pixels(self) -> torch.Tensor:
         """The frames joined. Stacks that a live source skips are never joined."""
-        if self.channels_last and self.frames[0].is_cpu:
+        if self.layout.channels_last and self.frames[0].is_cpu:
             joined = interleave([frame.permute(1, 2, 0).numpy() for frame in self.frames])
             return torch.from_numpy(joined).permute(2, 0, 1)
         return torch.cat(self.frames)
-
-
-@dataclass(frozen=True)
-class InputLayout:
-    """How a model wants each frame."""
-
-    letterbox: Callable[[np.ndarray], np.ndarray]
-    device: torch.device
-    channels_last: bool
 
 
 class Stacker:
@@ -83,7 +84,7 @@ class Stacker:
         ended = self.flush() if self._sizes not in (None, (image.shape, pixels.shape)) else []
         self._sizes = image.shape, pixels.shape
         self.count += 1
-        return ended + [Stacked(*window, self._layout.channels_last) for window in self._history.push(pixels, target)]
+        return ended + [Stacked(*window, self._layout) for window in self._history.push(pixels, target)]
 
     def skip(self) -> None:
         """Pass over a frame that no window holds."""
@@ -92,4 +93,4 @@ class Stacker:
     def flush(self) -> list[Stacked]:
         """End the clip, and return the stacks that were waiting for later frames."""
         ended, self._history = self._history, History(self.window)
-        return [Stacked(*window, self._layout.channels_last) for window in ended.flush()]
+        return [Stacked(*window, self._layout) for window in ended.flush()]
