@@ -50,12 +50,11 @@ def main() -> None:
         start = time.perf_counter()
         ours(folder, 3)
         preparing, start = time.perf_counter() - start, time.perf_counter()
+        print(f"prepared in {preparing:.1f} s", flush=True)
         deque(read_frames(video), maxlen=0)
         decoding = time.perf_counter() - start
         cached = len(list((folder / "cache").rglob("*.bgr")))
-        print(
-            f"{cached} of {frames} frames in {preparing:.1f} s; decoding {decoding:.1f} s: {decoding / preparing:.1f}x"
-        )
+        print(f"{cached} of {frames} frames cached; decoding {decoding:.1f} s: {decoding / preparing:.1f}x")
 
 
 if __name__ == "__main__":
