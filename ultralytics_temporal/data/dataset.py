@@ -56,7 +56,8 @@ class TemporalDataset(YOLODataset):
         self.window = window
         self.points = any(labelled.labels.points for labelled in corpus.clips(split))
         self.crop = check_imgsz(options.crop, stride=stride) if train and options.crop else None
-        self._still, self._shake = (options.still, options.shake) if train else (0, 0)
+        self._still = options.still if train else 0
+        self._shake = options.shake if train else 0
         self.epoch_size = max(options.samples // args.epochs, 1) if train and options.samples else None
         samples = list_samples(corpus, split, window, lambda shape: fitted_shape(shape, args.imgsz, stretch), prefix)
         samples = samples[len(samples) // most // 2 :: math.ceil(len(samples) / most)] if most else samples

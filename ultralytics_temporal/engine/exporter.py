@@ -26,6 +26,7 @@ _CALIBRATION_WINDOWS = 300  # what Ultralytics recommends; more of one clip's fr
 class TemporalExporter(Exporter):
     """Every format gets the window by one route: as JSON in the metadata that stock writes."""
 
+    file: Path
     window: Window
 
     def __init__(self, overrides: dict[str, Any], _callbacks: Any = None, stretch: bool = False) -> None:
