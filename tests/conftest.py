@@ -18,7 +18,7 @@ from ultralytics import settings as ultralytics_settings
 from ultralytics_temporal import YOLO
 from ultralytics_temporal.tools.demo_clips import write_demo_data
 
-ultralytics_settings.update(sync=False)
+ultralytics_settings.update(sync=False, runs_dir="runs")  # installed within a clone, it would default to the clone's
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -13,9 +13,9 @@ from ultralytics_temporal.nn.motion import GAIN, MotionConv, unfold
 from ultralytics_temporal.nn.stem import set_window
 
 
-def pretrained(cfg=TINY):
+def pretrained(cfg=TINY, seed=0):
     """A model whose BatchNorms have seen data, so that its output depends on its input as a trained one's does."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     model = DetectionModel(cfg, nc=1, verbose=False)
     for module in model.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
@@ -82,7 +82,7 @@ KINDS = [
 def test_any_window_becomes_any_other_with_the_same_output_on_a_grey_still(old):
     source, image = pretrained(), torch.rand(2, 1, 64, 64).repeat(1, 3, 1, 1)
     for new in KINDS:
-        model = DetectionModel(TINY, verbose=False)
+        model = pretrained(seed=1)
         model.load(before := with_window(source, old), verbose=False)
         set_window(model, new, before)
         assert (output(model.eval(), still(image, new)) - output(source, image)).abs().max() < 1e-4, new
