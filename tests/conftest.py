@@ -8,6 +8,7 @@ os.environ.setdefault("YOLO_CONFIG_DIR", (_config := tempfile.TemporaryDirectory
 
 import logging
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,13 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("YOLO_TEMPORAL_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("ultralytics.cfg.TESTS_RUNNING", False)  # or stock saves runs inside its own installation
+
+
+@pytest.fixture(autouse=True)
+def _no_leftover_child_handler():
+    """Loader workers leave PyTorch's SIGCHLD handler behind. After OpenVINO has run, delivering it can segfault."""
+    if hasattr(signal, "SIGCHLD"):
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")
