@@ -8,11 +8,13 @@ from .window import Window
 
 if TYPE_CHECKING:
     from .engine.tasks import TemporalDetectionPredictor, TemporalDetectionTrainer, TemporalDetectionValidator
+    from .labeller.launch import label
     from .model import RTDETR, YOLO
     from .tools.cache import cache
     from .tools.check import check
     from .tools.compare import compare
     from .tools.demo import demo
+    from .tools.events import events
     from .tools.explain import explain
     from .tools.link import link
     from .tools.rfdetr import RFDETR
@@ -32,15 +34,18 @@ __all__ = [
     "check",
     "compare",
     "demo",
+    "events",
     "explain",
+    "label",
     "link",
     "superframes",
 ]
 
-_TOOLS = ("RFDETR", "cache", "check", "compare", "demo", "explain", "link", "superframes")
+_TOOLS = ("RFDETR", "cache", "check", "compare", "demo", "events", "explain", "link", "superframes")
 # Imported on first use, so that `Window` is available without loading torch.
 _MODULE_OF = {
     **dict.fromkeys(("YOLO", "RTDETR"), ".model"),
+    "label": ".labeller.launch",
     **{name: ".engine.tasks" for name in __all__ if name.startswith("TemporalDetection")},
     **{name: f".tools.{name.lower()}" for name in _TOOLS},
 }

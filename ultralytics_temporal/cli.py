@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ultralytics.cfg import MODES, TASK2MODEL, TASKS, entrypoint, get_cfg, merge_equals_args, parse_key_value_pair
+from ultralytics.cfg import MODES, TASK2MODEL, TASKS, entrypoint, merge_equals_args, parse_key_value_pair
 from ultralytics.utils import DEFAULT_CFG_DICT, LOGGER
 
 import ultralytics_temporal
 
 from .errors import TemporalError, did_you_mean
-from .keys import TEMPORAL_KEYS, split_keys, with_cfg
+from .keys import TEMPORAL_KEYS, check_arguments, split_keys, with_cfg
 
-TOOLS = ("demo", "compare", "explain", "check", "link", "superframes", "cache")
+TOOLS = ("demo", "compare", "explain", "check", "link", "superframes", "label", "events", "cache")
 HELP = """\
 yolo-temporal [TASK] MODE KEY=VALUE ...    takes every mode and key of yolo, and these:
 
@@ -34,6 +34,8 @@ yolo-temporal [TASK] MODE KEY=VALUE ...    takes every mode and key of yolo, and
   yolo-temporal compare model=yolo26n.pt data=clips.yaml            does time help on this data?
   yolo-temporal check data=clips.yaml                               a report on the data, before training
   yolo-temporal link data=stills.yaml videos=DIR                    give labelled stills their video back
+  yolo-temporal label source=match.mp4 names=[ball]                 label in the browser, with a model's help
+  yolo-temporal events model=best.pt source=match.mp4               detections of an action as timed events
   yolo-temporal export model=best.pt format=onnx                    format=stock gives a single-frame .pt
   yolo-temporal explain model=best.pt source=match.mp4 at=[120]     where it looks, and at which frames
   yolo-temporal superframes data=clips.yaml                         or source=match.mp4, for other tools
@@ -41,7 +43,7 @@ yolo-temporal [TASK] MODE KEY=VALUE ...    takes every mode and key of yolo, and
 """
 _STOCK_COMMANDS = {"checks", "settings", "cfg", "copy-cfg", "solutions", "login", "logout"}
 _OTHER_FAMILIES = re.compile(r"fastsam|sam_|sam2|sam3|mobile_sam|yolo_nas|-world|yoloe")
-_FLAGS = {"gray", "clear", "half", "int8", "end2end", "nms"} | {
+_FLAGS = {"gray", "clear", "save_clips", "half", "int8", "end2end", "nms"} | {
     k for k, v in DEFAULT_CFG_DICT.items() if isinstance(v, bool)
 }
 
@@ -104,11 +106,7 @@ def _run_tool(name: str, arguments: dict[str, Any]) -> None:
 
 
 def _run_model(arguments: dict[str, Any], words: list[str]) -> None:
-    keys, stock = split_keys(arguments)
-    try:
-        get_cfg(overrides=stock)
-    except (TypeError, ValueError) as error:
-        raise TemporalError(str(error)) from error
+    check_arguments(arguments)
     mode, task = arguments.pop("mode", None), arguments.pop("task", None)
     if mode not in MODES:
         raise TemporalError(f"The command needs a mode: one of {', '.join([*sorted(MODES), *TOOLS])}.")
@@ -116,7 +114,7 @@ def _run_model(arguments: dict[str, Any], words: list[str]) -> None:
         file = TASK2MODEL.get(task, TASK2MODEL["detect"])
         LOGGER.warning(f"'model' argument is missing. Using default 'model={file}'.")
     if _OTHER_FAMILIES.search(Path(file).stem.lower()):
-        if keys:
+        if keys := split_keys(arguments)[0]:
             raise TemporalError(f"{file} cannot take '{next(iter(keys))}': windows work with YOLO and RT-DETR models.")
         _run_stock(words)
         return

@@ -57,6 +57,12 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def remove_scratch_files(folder: Path) -> None:
+    """Delete what `atomic` left when its process was killed. No other may be writing in `folder`."""
+    for scratch in folder.rglob(".[0-9]*-????????.part*"):
+        scratch.unlink()
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder to fill, which becomes `path` only once it is whole. Nothing is written over."""
@@ -73,6 +79,10 @@ def check_absent(path: Path) -> Path:
     return path
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+def write_text(path: Path, text: str, durable: bool = False) -> None:
+    """Write a file whole or not at all. With `durable`, that holds through a power failure too."""
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.write(text)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from ultralytics.cfg import get_cfg
 from ultralytics.utils import DEFAULT_CFG_DICT, YAML
 from ultralytics.utils.checks import check_yaml
 
@@ -64,6 +65,14 @@ def label_steps(value: Any) -> tuple[int, int]:
     return whole_number("label_step", train), whole_number("label_step", val)
 
 
+def listed(value: Any) -> list[Any]:
+    """A list, a single value, or the text that the command line leaves of [ball,far drone], as a list."""
+    if isinstance(value, str):
+        words = (word.strip().strip("'\"") for word in value.strip().removeprefix("[").removesuffix("]").split(","))
+        return [int(word) if word.isdecimal() else word for word in words if word]
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
 def window_keys(keys: Mapping[str, Any]) -> dict[str, Any]:
     return {key: keys[key] for key in WINDOW_KEYS if key in keys}
 
@@ -82,6 +91,15 @@ def split_keys(arguments: Mapping[str, Any] | None) -> tuple[dict[str, Any], dic
         Window.from_keys({**temporal, "step": 1} if temporal.get("step") == "auto" else temporal)
         Options.from_keys(temporal)
     return temporal, stock
+
+
+def check_arguments(arguments: Mapping[str, Any]) -> None:
+    """Refuse a wrong key or value now, rather than when stock comes to it."""
+    stock = split_keys(arguments)[1]
+    try:
+        get_cfg(overrides=stock)
+    except (TypeError, ValueError) as error:
+        raise TemporalError(str(error)) from error
 
 
 def override(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,11 @@ import hashlib
 import logging
 import os
 from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from math import gcd
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +35,19 @@ class Clip(ABC):
     fps: float | None
     version: str
 
+    @cached_property
+    def spacing(self) -> int:
+        """How far apart the frame numbers are: above 1 for images that were extracted every few frames."""
+        return spacing_of(self.numbers)
+
+    def between(self, first: int, last: int) -> Sequence[int]:
+        """The frame numbers from `first` to `last`, as far as the clip has them."""
+        return self.numbers[bisect_left(self.numbers, first) : bisect_right(self.numbers, last)]
+
+    def second_of(self, number: int) -> float | None:
+        """When a frame is shown, from the first. None if the rate is unknown."""
+        return (number - self.numbers[0]) / self.fps if self.fps else None
+
     @abstractmethod
     def read(self, numbers: Iterable[int]) -> Generator[np.ndarray, None, None]:
         """Yield the frames with these ascending, distinct numbers as upright BGR arrays."""
@@ -38,6 +55,10 @@ class Clip(ABC):
     @abstractmethod
     def frame_path(self, number: int) -> Path:
         """The name of a frame in plots and saved results."""
+
+
+def spacing_of(numbers: Sequence[int]) -> int:
+    return gcd(*(later - earlier for earlier, later in pairwise(numbers))) or 1
 
 
 def version_of(files: Iterable[Path]) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Generator, Iterable, Sequence
 from itertools import groupby, pairwise
-from math import gcd
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from ultralytics.utils.patches import imread
 from ..errors import TemporalError
 from ..files import natural_key, read_lines
 from ..window import Window
-from .clip import Clip, version_of
+from .clip import Clip, spacing_of, version_of
 
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 
@@ -78,7 +77,7 @@ def stated_rate(folder: Path) -> float | None:
 
 def checked_spacing(numbers: Sequence[int], window: Window, folder: Path) -> int:
     """The step at which images were extracted, which every offset of `window` must be a multiple of."""
-    spacing = gcd(*(later - earlier for earlier, later in pairwise(numbers))) or 1
+    spacing = spacing_of(numbers)
     if any(offset % spacing for offset in window.offsets):
         raise TemporalError(
             f"step={window.step} needs frames that are not there: images in {folder} are numbered "

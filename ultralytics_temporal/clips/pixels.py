@@ -29,6 +29,18 @@ def interleave(frames: Sequence[np.ndarray]) -> np.ndarray:
     return frames[0] if len(frames) == 1 else cv2.merge(list(frames))
 
 
+def superframe(greys: Sequence[np.ndarray]) -> np.ndarray:
+    """The three frames of a superframe window as a BGR picture, whose R, G and B are the network's channels."""
+    return interleave(greys[::-1])
+
+
+def encoded(picture: np.ndarray, suffix: str) -> bytes:
+    """A ".png", or a ".jpg" that keeps colour at full resolution: in a superframe the colour is the motion."""
+    full_colour = cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
+    options = (cv2.IMWRITE_JPEG_QUALITY, 95, *full_colour) if suffix == ".jpg" else ()
+    return cv2.imencode(suffix, picture, options)[1].tobytes()
+
+
 def planar(frame: np.ndarray) -> np.ndarray:
     """A (height, width, channels) frame as (channels, height, width), several times faster than NumPy's copy."""
     return np.stack(cv2.split(frame))

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -28,12 +29,15 @@ class VideoClip(Clip):
         self.fps = self.index.fps
         self.version = version_of([path])
 
-    @property
+    @cached_property
     def seconds(self) -> np.ndarray:
         """When a player shows each frame, from the first."""
         times = self.index.times
         ordered = (np.diff(times) > 0).all()
         return (times - times[0]) * self.index.time_base if ordered else np.arange(len(times)) / (self.fps or 1)
+
+    def second_of(self, number: int) -> float:
+        return float(self.seconds[number])
 
     def frame_path(self, number: int) -> Path:
         return self.path.with_name(f"{self.path.stem}_{number + 1}.jpg")  # from 1, as `save_txt` counts

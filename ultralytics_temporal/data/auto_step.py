@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from itertools import pairwise
 from math import gcd
 from statistics import median
 
@@ -36,7 +35,7 @@ def choose_step(corpus: Corpus) -> int:
         return 1
     speed = median(speeds)
     step = next((step for step in STEPS if step * speed >= ENOUGH_MOTION), STEPS[-1])
-    spacing = gcd(*(b - a for clip in corpus.clips("train") for a, b in pairwise(clip.numbers[:100]))) or 1
+    spacing = gcd(*(labelled.clip.spacing for labelled in corpus.clips("train")))
     step = -(-step // spacing) * spacing  # images may have been extracted every few frames
     LOGGER.info(f"step=auto: by the {evidence}, objects move {speed:.1%} of their size a frame, so step={step}")
     return step

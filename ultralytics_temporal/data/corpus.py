@@ -1,6 +1,7 @@
 """The labelled clips of a data YAML, split by split."""
 
 import hashlib
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from .sources import Sources
 from .spec import DataSpec, DataYamlError, stock_readable
 
 SPLITS = ("train", "val", "test")
+_CLIPS_TO_HOLD_ONE_OUT = 5
 
 
 class Corpus:
@@ -85,8 +87,9 @@ class Corpus:
 
     def _held_out(self, clips: list[LabelledClip], share: float) -> tuple[list[LabelledClip], list[LabelledClip]]:
         clips = [clip for clip in clips if clip.labels.frames]
-        if self.spec.split_by == "time":
-            cuts = [(clip, round(len(clip.numbers) * (1 - share))) for clip in clips]
+        if self.spec.split_by == "time" or (self.spec.split_by == "auto" and len(clips) < _CLIPS_TO_HOLD_ONE_OUT):
+            cut_of = _cut_by_time if self.spec.split_by == "time" else _cut_by_labels
+            cuts = [(clip, cut_of(clip, share)) for clip in clips]
             return [c.part(c.numbers[:cut]) for c, cut in cuts], [c.part(c.numbers[cut:]) for c, cut in cuts]
         if len(clips) < 2:
             raise TemporalError(
@@ -101,6 +104,19 @@ class Corpus:
     def name_of(self, labelled: LabelledClip) -> str:
         path, root = labelled.clip.path, self.data["path"].resolve()
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+
+
+def _cut_by_time(clip: LabelledClip, share: float) -> int:
+    return round(len(clip.numbers) * (1 - share))
+
+
+def _cut_by_labels(clip: LabelledClip, share: float) -> int:
+    """The position before the last `share` of the labelled frames, halfway between two so that both have context."""
+    labelled = list(clip.labels.frames)
+    if len(labelled) == 1:
+        return len(clip.numbers)
+    kept = min(max(round(len(labelled) * (1 - share)), 1), len(labelled) - 1)
+    return bisect_right(clip.numbers, (labelled[kept - 1] + labelled[kept]) // 2)
 
 
 def holds_clips(data: Mapping[str, Any], split: str) -> bool:

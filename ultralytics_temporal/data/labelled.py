@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ultralytics.data.utils import img2label_paths
@@ -13,9 +14,10 @@ from ultralytics.utils import LOGGER, TQDM
 from ..clips.cache import FrameCache
 from ..clips.clip import Clip
 from ..clips.decode import is_video
-from ..clips.images import image_clips, is_image, sequence_name
+from ..clips.images import ImageClip, image_clips, is_image, sequence_name
 from ..errors import TemporalError
 from ..labels.annotations import NO_BOXES, Annotations, LabelContext
+from ..labels.clip_file import ClipFile, by_source
 from ..labels.csv_file import read_csv
 from ..labels.documents import read_entry
 from ..labels.mot import read_mot
@@ -60,7 +62,7 @@ class LabelledClipReader:
             self._mot(path) if path.is_dir() else self._video(path)
             for path in TQDM(folders_and_videos, desc="Reading clips", leave=False)
         )
-        clips = [*filter(None, opened), *self._images()]
+        clips = self._with_clip_files([*filter(None, opened), *self._images()])
         if unclaimed := self._pairing.left_over():
             raise TemporalError(
                 f"{unclaimed[0]} holds labels for a video or an image that is missing, or past the last frame "
@@ -68,8 +70,48 @@ class LabelledClipReader:
             )
         return clips
 
+    def labels_of(self, clip: Clip) -> Annotations:
+        """The labels that lie with one of `Sources.all_clips`, if any."""
+        for folder in {*clip.path.parents[:2]} & {*self._sources.mot_folders}:
+            return self._mot(folder).labels
+        if isinstance(clip, ImageClip):
+            alone = len({sequence_name(file) for file in clip.path.parent.glob("[!.]*") if is_image(file)}) == 1
+            return self._of_images(clip, clip.files, alone).labels
+        return self._labelled(clip, self._pairing.of_video(clip.path) or TextFiles([])).labels
+
+    @cached_property
+    def _clip_files(self) -> dict[Path, ClipFile]:
+        return by_source(file for file in map(ClipFile.load, self._sources.clip_files) if file.frames)
+
+    def _with_clip_files(self, clips: list[LabelledClip]) -> list[LabelledClip]:
+        """`clips` and those that the labeller's files name, which may lie anywhere."""
+        for labelled in clips:
+            if labelled.labels.frames and (file := self._clip_files.get(labelled.clip.path.resolve())):
+                raise TemporalError(
+                    f"{labelled.clip.path} has two sets of labels, its own and {file.path}. "
+                    "Train on the labeller's data.yaml, or keep its folder out of this one."
+                )
+        for file in self._clip_files.values():
+            self._check_boxes_suffice(file.path)
+            clip = self._source_of(file)
+            clips.append(LabelledClip(clip, file.annotations(clip, self._context), clip.numbers))
+        return clips
+
+    def _source_of(self, file: ClipFile) -> Clip:
+        if not file.source.is_file():
+            raise TemporalError(
+                f"{file.path} labels {file.source}, which does not exist. Restore it, or start 'yolo-temporal label' "
+                "with its new place as source=."
+            )
+        if is_video(file.source):
+            return self._cache.open_video(file.source)
+        clips = image_clips(_with_neighbours({file.source}), self._fps)
+        return next(clip for clip in clips if file.source in clip.files.values())
+
     def _video(self, video: Path) -> LabelledClip | None:
         labels = self._pairing.of_video(video)
+        if labels is None and video.resolve() in self._clip_files:
+            return None
         if labels is None and not self._context.unlabeled_is_background:
             LOGGER.warning(f"{video} is left out: it has no file or folder of labels named {video.stem}.")
             return None
@@ -111,19 +153,24 @@ class LabelledClipReader:
     def _images(self) -> Iterator[LabelledClip]:
         """Images in folders, and those in list files together with their unlisted neighbours as context."""
         listed, in_folders = self._sources.listed_images, set(self._sources.images)
-        sequences = set(map(sequence_name, listed))
-        siblings = (file for folder in {file.parent for file in listed} for file in folder.iterdir())
-        neighbours = {file for file in siblings if is_image(file) and sequence_name(file) in sequences}
-        clips = image_clips(in_folders | neighbours, self._fps)
+        clips = image_clips(in_folders | _with_neighbours(listed), self._fps)
         clips_in = Counter(clip.path.parent for clip in clips)
         for clip in clips:
             targets = {number: file for number, file in clip.files.items() if file in in_folders or file in listed}
-            paths = map(Path, img2label_paths([str(file) for file in targets.values()]))
-            files = {number: path for number, path in zip(targets, paths, strict=True) if path.is_file()}
-            self._pairing.take_files(files.values())
-            if not files and (labels := self._pairing.of_images(clip, alone=clips_in[clip.path.parent] == 1)):
-                whole = self._labelled(clip, labels)
-                yield replace(whole.part(list(targets)), numbers=clip.numbers)
-                continue
-            labelled = LabelledClip(clip, read_label_files(files, self._context), clip.numbers)
-            yield labelled.with_background([number for number, file in targets.items() if file in listed])
+            yield self._of_images(clip, targets, alone=clips_in[clip.path.parent] == 1)
+
+    def _of_images(self, clip: ImageClip, targets: dict[int, Path], alone: bool) -> LabelledClip:
+        paths = map(Path, img2label_paths([str(file) for file in targets.values()]))
+        files = {number: path for number, path in zip(targets, paths, strict=True) if path.is_file()}
+        self._pairing.take_files(files.values())
+        if not files and (labels := self._pairing.of_images(clip, alone)):
+            return replace(self._labelled(clip, labels).part(list(targets)), numbers=clip.numbers)
+        labelled = LabelledClip(clip, read_label_files(files, self._context), clip.numbers)
+        return labelled.with_background([n for n, file in targets.items() if file in self._sources.listed_images])
+
+
+def _with_neighbours(images: set[Path]) -> set[Path]:
+    """These images, and the others of their clips."""
+    sequences = set(map(sequence_name, images))
+    siblings = (file for folder in {file.parent for file in images} for file in folder.iterdir())
+    return {file for file in siblings if is_image(file) and sequence_name(file) in sequences}

@@ -55,7 +55,7 @@ class Pairing:
     def holds_clips(self) -> bool:
         """Whether this is data that stock cannot read, rather than an image data set with a stray video in it."""
         sources = self._sources
-        if sources.mot_folders or sources.missing_videos:
+        if sources.mot_folders or sources.clip_files or sources.missing_videos:
             return True
         if not sources.images and not sources.listed_images:
             return bool(sources.videos or sources.label_files)

@@ -7,9 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..clips.cache import FrameCache
+from ..clips.clip import Clip
 from ..clips.decode import is_video
-from ..clips.images import is_image
+from ..clips.images import image_clips, is_image
+from ..errors import TemporalError
 from ..files import natural_key, read_lines
+from ..labels.clip_file import is_clip_file
 from ..labels.documents import DOCUMENT_SUFFIXES
 from ..labels.yolo_text import is_frame_label
 
@@ -24,6 +28,7 @@ class Sources:
     images: list[Path] = field(default_factory=list)
     listed_images: set[Path] = field(default_factory=set)
     mot_folders: list[Path] = field(default_factory=list)
+    clip_files: list[Path] = field(default_factory=list)  # the labeller's, each of which names its clip
     missing: dict[Path, str] = field(default_factory=dict)  # with who named each
     label_files: set[Path] = field(default_factory=set)  # each of these, and each document, must have a clip
     documents: set[Path] = field(default_factory=set)
@@ -33,10 +38,10 @@ class Sources:
     def find(cls, entries: str | Sequence[str]) -> Sources:
         sources, nearby = cls(), set()
         for entry in map(Path, [entries] if isinstance(entries, str) else entries):
-            if entry.is_file() and not is_video(entry) and not is_image(entry):
+            if entry.is_file() and not _is_clip_or_frame(entry):
                 for line in filter(None, map(str.strip, read_lines(entry))):
                     path = _listed_path(line, entry)
-                    if path.is_dir() or is_video(path) or is_image(path):  # as in stock, other lines are passed over
+                    if path.is_dir() or _is_clip_or_frame(path):  # as in stock, other lines are passed over
                         sources._add(path, str(entry))
             else:
                 sources._add(entry, "The data YAML")
@@ -45,11 +50,18 @@ class Sources:
             sources.documents_nearby.update(_documents_in(folder))
         sources.videos = sorted(set(sources.videos), key=natural_key)
         sources.mot_folders = sorted(set(sources.mot_folders), key=natural_key)
+        sources.clip_files = sorted(set(sources.clip_files), key=natural_key)
         return sources
 
     def all_videos(self) -> list[Path]:
         """The videos, with those inside MOT sequences."""
         return self.videos + [file for folder in self.mot_folders for file in folder.glob("[!.]*") if is_video(file)]
+
+    def all_clips(self, cache: FrameCache, fps: float | None = None) -> list[Clip]:
+        """Every video and run of numbered images, labelled or not. A lone image is no clip."""
+        in_sequences = (file for folder in self.mot_folders for file in (folder / "img1").glob("[!.]*"))
+        images = image_clips({*self.images, *self.listed_images, *filter(is_image, in_sequences)}, fps)
+        return [*map(cache.open_video, self.all_videos()), *(clip for clip in images if len(clip.numbers) > 1)]
 
     @property
     def missing_videos(self) -> bool:
@@ -65,6 +77,8 @@ class Sources:
         elif is_video(path):
             self.videos.append(path)
             self.documents_nearby.update(_documents_in(path.with_suffix("")))
+        elif is_clip_file(path):
+            self.clip_files.append(path)
         else:
             self.listed_images.add(path)
 
@@ -82,8 +96,21 @@ class Sources:
                     self.images.append(file)
                 elif file.suffix.lower() == ".csv" or is_frame_label(file):
                     self.label_files.add(file)
+                elif is_clip_file(file):
+                    self.clip_files.append(file)
                 elif file.suffix.lower() in DOCUMENT_SUFFIXES:
                     self.documents.add(file)
+
+
+def clips_in(source: str | Path) -> list[Clip]:
+    """A video, or the videos and runs of numbered images in a folder."""
+    path = Path(str(source)).absolute()
+    if not path.exists():
+        raise TemporalError(f"{source} does not exist. Give a video file, or a folder of videos or numbered images.")
+    clips = Sources.find(str(path)).all_clips(FrameCache()) if path.is_dir() else [FrameCache().open_video(path)]
+    if not clips:
+        raise TemporalError(f"{source} holds no video and no numbered images. Give a video, or their folder.")
+    return clips
 
 
 def label_folder(folder: Path) -> Path:
@@ -95,8 +122,13 @@ def label_folder(folder: Path) -> Path:
     return folder
 
 
+def _is_clip_or_frame(path: Path) -> bool:
+    return is_video(path) or is_image(path) or is_clip_file(path)
+
+
 def _documents_in(folder: Path) -> list[Path]:
-    return [file for file in folder.glob("[!.]*") if file.suffix.lower() in DOCUMENT_SUFFIXES and file.is_file()]
+    files = (file for file in folder.glob("[!.]*") if file.suffix.lower() in DOCUMENT_SUFFIXES)
+    return [file for file in files if file.is_file() and not is_clip_file(file)]
 
 
 def _listed_path(line: str, list_file: Path) -> Path:

@@ -42,7 +42,7 @@ class DataSpec:
         if (self.val_fraction or 0) >= 1:
             raise TemporalError(f"val_fraction={self.val_fraction} leaves nothing to train on. Use a share like 0.2.")
         one_of("unlabeled", self.unlabeled, ("context", "background"))
-        one_of("split_by", self.split_by, ("clip", "time"))
+        one_of("split_by", self.split_by, ("clip", "time", "auto"))
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any], file: str) -> DataSpec:

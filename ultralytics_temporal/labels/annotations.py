@@ -42,6 +42,10 @@ class LabelContext:
             f"{did_you_mean(text, self.names.values())} Correct the label, or add the class to 'names'."
         )
 
+    def point_side(self, shape: tuple[int, int]) -> float:
+        """The side in pixels of the box around a point."""
+        return self.point_size or DEFAULT_POINT_SHARE * max(shape)
+
     @cached_property
     def _index_of(self) -> dict[str, int]:
         folded = {name.casefold(): index for index, name in self.names.items()}
@@ -91,7 +95,7 @@ def pixel_box(class_id: int, ltwh: Sequence[float], shape: tuple[int, int], wher
 
 def point_box(class_id: int, x: float, y: float, shape: tuple[int, int], context: LabelContext) -> list[float]:
     """A row of `Annotations.frames` for the box around a point in pixels."""
-    side = context.point_size or DEFAULT_POINT_SHARE * max(shape)
+    side = context.point_side(shape)
     return [class_id, x / shape[1], y / shape[0], side / shape[1], side / shape[0]]
 
 

@@ -6,11 +6,13 @@ from itertools import combinations, pairwise
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from ultralytics.cfg import get_cfg, get_save_dir
 from ultralytics.utils import LOGGER, TQDM
 
+from ..data.advice import advised_keys, object_share
 from ..data.auto_step import choose_step, speeds_from_labels
 from ..data.corpus import SPLITS, Corpus
 from ..data.dataset import TemporalDataset
@@ -24,7 +26,6 @@ from ..labels.annotations import TASKS
 from ..window import Window
 from .check_report import ClipRow, Report
 
-_SMALL_SHARE = 0.05  # of the frame's long side
 _MOVING_CAMERA = 0.001  # of the width, a frame
 _MODEL_SUFFIXES = {"detect": "", "segment": "-seg", "pose": "-pose", "obb": "-obb"}
 _NO_AUGMENTATION = dict.fromkeys(("mosaic", "scale", "translate", "fliplr", "hsv_h", "hsv_s", "hsv_v"), 0.0)
@@ -127,17 +128,15 @@ def _notes(split: str, surveyed: Surveyed) -> list[str]:
 
 def _suggest(corpus: Corpus, splits: list[str], report: Report) -> None:
     """Fill in the training command and a picture of its windows. Stills that cannot fill them are refused here."""
-    rows = [row for row in report.rows if row.split == "train" and row.object_side]
-    imgsz = min(640, -(-max((max(row.shape) for row in rows), default=640) // 32) * 32)
-    share = median([(row.object_side or 0) / max(row.shape) for row in rows] or [1])
-    step = choose_step(corpus)
+    keys: dict[str, Any] = {"step": (step := choose_step(corpus)), **advised_keys(corpus)}
+    imgsz = keys["imgsz"]
     model = f"yolo26n{_MODEL_SUFFIXES[corpus.context.task]}.pt"
-    words = ["yolo-temporal", "train", f"model={model}", f"data={corpus.file}", f"imgsz={imgsz}", f"step={step}"]
-    report.command = shlex.join(words + ["cfg=small-fast.yaml"] * (share < _SMALL_SHARE))
+    words = ["yolo-temporal", "train", f"model={model}", f"data={corpus.file}"]
+    report.command = shlex.join(words + [f"{key}={value}" for key, value in keys.items()])
 
     window = Window.from_keys({"step": step}).counted_at(corpus.training_rate)
     args = get_cfg(overrides={**_NO_AUGMENTATION, "imgsz": imgsz, "augmentations": [], "task": corpus.context.task})
-    options = Options(crop=int(np.clip(6 * share * imgsz, 64, imgsz)))
+    options = Options(crop=int(np.clip(6 * object_share(corpus) * imgsz, 64, imgsz)))
     for split in splits:
         dataset = TemporalDataset(
             corpus, split, window, options, args, train=True, rect=False, batch=8, stride=32, most=8

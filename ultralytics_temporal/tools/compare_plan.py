@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from ultralytics.cfg import get_cfg
-
 from ..errors import TemporalError, is_whole, whole_number
-from ..keys import override, split_keys, with_cfg
+from ..keys import check_arguments, listed, override, split_keys, with_cfg
 from ..window import WINDOW_KEYS
 
 DEFAULT_SEEDS = 3
@@ -81,7 +79,7 @@ def _grid(keys: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:
 
 def _choices(key: str, value: Any) -> list[Any]:
     if isinstance(value, str) and value.startswith("["):  # the command line leaves [motion,early] as text
-        return [int(word) if word.isdecimal() else word for word in re.findall(r"\w+", value)]
+        return listed(value)
     several = isinstance(value, (list, tuple)) and (key != "offsets" or not all(map(is_whole, value)))
     return list(value) if several else [value]
 
@@ -97,7 +95,7 @@ def _arm(name: str, arguments: dict[str, Any]) -> Arm:
     keys, stock = split_keys(arguments)
     for rate in rates:
         try:
-            get_cfg(overrides=stock | ({} if rate is None else {"lr0": rate}))
-        except (TypeError, ValueError) as error:
+            check_arguments(stock | ({} if rate is None else {"lr0": rate}))
+        except TemporalError as error:
             raise TemporalError(f"The arm '{name}': {error}") from error
     return Arm(name, {"model": "yolo26n.pt", **stock, **keys}, rates)

@@ -91,4 +91,4 @@ class RFDETR:
 
 
 def _missing_extra() -> TemporalError:
-    return TemporalError("RF-DETR needs the extra 'rfdetr'. Install it with: pip install 'rfdetr[train]>=1.13,<2'")
+    return TemporalError("RF-DETR needs the extra 'rfdetr'. Install it with: pip install 'rfdetr[train]>=1.11.2,<2'")

@@ -7,13 +7,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from ultralytics.utils import LOGGER, TQDM, YAML
 
 from ..clips.clip import Clip
 from ..clips.encode import write_video
-from ..clips.pixels import frame_channels, interleave
+from ..clips.pixels import encoded, frame_channels, superframe
 from ..clips.video import VideoClip
 from ..data.corpus import Corpus
 from ..data.samples import Sample, list_samples
@@ -25,8 +24,6 @@ from ..labels.yolo_text import format_rows
 from ..window import Window
 
 _COCO_FOLDERS = {"train": "train", "val": "valid", "test": "test"}  # as Roboflow and RF-DETR name them
-# Ordinary JPEG halves the resolution of colour, and in a superframe the colour is the motion.
-_JPEG_444 = (cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
 
 def superframes(
@@ -95,7 +92,7 @@ def _pictures(clip: Clip, windows: list[list[int]], window: Window) -> Iterator[
             number, frame = next(frames)
             held[number] = frame_channels(frame, window)
         held = {number: grey for number, grey in held.items() if number >= min(numbers)}
-        yield interleave([held[number] for number in reversed(numbers)])
+        yield superframe([held[number] for number in numbers])
 
 
 def _write_images(samples: list[Sample], window: Window, folder: Path, suffix: str) -> Iterator[Path]:
@@ -105,7 +102,7 @@ def _write_images(samples: list[Sample], window: Window, folder: Path, suffix: s
         name = re.sub(r"\W+", "_", clip.path.stem)
         for sample, picture in zip(of_clip, _pictures(clip, [s.numbers for s in of_clip], window), strict=True):
             file = folder / f"clip{position:03d}_{name}_{sample.target:06d}.{suffix}"
-            file.write_bytes(cv2.imencode(file.suffix, picture, _JPEG_444 if suffix == "jpg" else ())[1].tobytes())
+            file.write_bytes(encoded(picture, file.suffix))
             yield file
 
 

@@ -1,0 +1,1 @@
+"""The browser labelling tool: a local server, and its page in `page/`."""
