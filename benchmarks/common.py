@@ -18,6 +18,8 @@ SIZES = {"360p": (640, 360), "1080p": (1920, 1080), "4K": (3840, 2160)}
 
 def read_frames(video: Path) -> Iterator[np.ndarray]:
     capture = cv2.VideoCapture(str(video))
+    if not capture.isOpened():
+        raise SystemExit(f"{video} cannot be opened as a video.")
     while (frame := capture.read()[1]) is not None:
         yield frame
 

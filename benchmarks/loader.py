@@ -26,6 +26,15 @@ BATCH = 4  # stock keeps the last 8 batches of images in memory, which a small d
 NO_JITTER = {"hsv_h": 0.0, "hsv_s": 0.0, "hsv_v": 0.0}
 
 
+def write_clip_data(source: Path, folder: Path, frames: int) -> Path:
+    """A data set of one 1080p video with a box in every frame. Returns the video."""
+    video = resized_copy(source, folder / "clips" / "clip.mp4", SIZES["1080p"], frames)
+    rows = [f"{number},864,486,192,108" for number in range(frames)]
+    video.with_suffix(".csv").write_text("\n".join(["frame,x,y,w,h", *rows]))
+    (folder / "data.yaml").write_text("train: clips\nval: clips\nnames: [ball]\n")
+    return video
+
+
 def write_stills(video: Path, folder: Path, frames: int) -> None:
     """What users make today: JPEGs for one frame, and a TIFF with a page a channel for more."""
     folder.mkdir()
@@ -70,10 +79,7 @@ def main() -> None:
     LOGGER.setLevel("ERROR")
     with TemporaryDirectory() as name:
         folder = Path(name)
-        video = resized_copy(args.video, folder / "clips" / "clip.mp4", SIZES["1080p"], args.frames)
-        rows = [f"{number},864,486,192,108" for number in range(args.frames)]
-        video.with_suffix(".csv").write_text("\n".join(["frame,x,y,w,h", *rows]))
-        (folder / "data.yaml").write_text("train: clips\nval: clips\nnames: [ball]\n")
+        video = write_clip_data(args.video, folder, args.frames)
         ours(folder, 1, imgsz=32)  # imports and the video's index are no part of building the cache
         preparations = {
             f"stills, {n} frames": lambda n=n: write_stills(video, folder / f"stills{n}", n) for n in (1, 3, 7)

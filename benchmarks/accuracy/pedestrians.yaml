@@ -1,11 +1,11 @@
 imgsz: 320
 crop: 160
-samples: 6400
-epochs: 8
+samples: 16000
+epochs: 10
 optimizer: AdamW
 cos_lr: True
 nbs: 16
-warmup_epochs: 0.4
+warmup_epochs: 0.5
 warmup_bias_lr: 0.0
 close_mosaic: 0
 label_step: [1, 5]

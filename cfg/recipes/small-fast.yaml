@@ -4,10 +4,11 @@
 frames: 5
 step: auto
 fusion: motion
-crop: 160
 
-scale: 0.1 # zooming out erases an object of a few pixels
-cls: 2.0 # the hard part is telling it from clutter, not drawing its box
+imgsz: 1280 # shrinking the frame erases an object of a few pixels; for smaller video, give its own width
+crop: 320 # smaller crops show too little of the clutter that the object must be told from
+scale: 0.1 # zooming out erases it too
+cls: 2.0 # the hard part is finding it, not drawing its box
 
 optimizer: AdamW
 lr0: 0.002

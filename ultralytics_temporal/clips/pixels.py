@@ -41,6 +41,10 @@ def encoded(picture: np.ndarray, suffix: str) -> bytes:
     return cv2.imencode(suffix, picture, options)[1].tobytes()
 
 
-def planar(frame: np.ndarray) -> np.ndarray:
-    """A (height, width, channels) frame as (channels, height, width), several times faster than NumPy's copy."""
-    return np.stack(cv2.split(frame))
+def planar(frames: Sequence[np.ndarray]) -> np.ndarray:
+    """Join (height, width, channels) frames as (channels, height, width), several times faster than NumPy does."""
+    height, width, channels = frames[0].shape
+    planes = np.empty((len(frames), channels, height, width), frames[0].dtype)
+    for frame, of_frame in zip(frames, planes, strict=True):
+        cv2.split(frame, list(of_frame))
+    return planes.reshape(-1, height, width)

@@ -5,7 +5,9 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+from ultralytics.utils import DEFAULT_CFG
 
+from ..keys import with_cfg
 from .corpus import Corpus
 
 _SMALL_SHARE = 0.05
@@ -13,9 +15,9 @@ _SMALL_SHARE = 0.05
 
 def advised_keys(corpus: Corpus) -> dict[str, Any]:
     """The recipe for small objects if they are, and an `imgsz` that does not enlarge the frames."""
+    recipe = {"cfg": "small-fast.yaml"} if object_share(corpus) < _SMALL_SHARE else {}
     longest = max(max(labelled.clip.shape) for labelled in corpus.clips("train"))
-    keys: dict[str, Any] = {"imgsz": min(640, math.ceil(longest / 32) * 32)}
-    return keys | {"cfg": "small-fast.yaml"} if object_share(corpus) < _SMALL_SHARE else keys
+    return {"imgsz": min(with_cfg(recipe).get("imgsz", DEFAULT_CFG.imgsz), math.ceil(longest / 32) * 32), **recipe}
 
 
 def object_share(corpus: Corpus) -> float:

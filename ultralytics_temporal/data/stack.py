@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,15 +68,24 @@ class Stack:
         return Stack(self.shape, self.count, (*self.tiles, *(tile.moved(x, y) for tile in other.tiles)))
 
     def map(self, transform: Callable[[np.ndarray], np.ndarray]) -> Stack:
-        return Stack.of(map(transform, self.frames()))
+        if self._is_one_tile:
+            return Stack.of(map(transform, self.frames()))
+        results = ((transform(canvas), canvas) for canvas in self._painted())
+        return Stack.of(new.copy() if np.may_share_memory(new, canvas) else new for new, canvas in results)
 
     def frames(self) -> list[np.ndarray]:
         """The pixels, which may be shared and must not be written to."""
-        if len(self.tiles) == 1 and self.tiles[0].visible == (0, 0, self.shape[1], self.shape[0]):
-            return self.tiles[0].frames()
-        canvases = [np.full(self.shape, PADDING, np.uint8) for _ in range(self.count)]
-        for tile in self.tiles:
-            left, top, right, bottom = tile.visible
-            for canvas, frame in zip(canvases, tile.frames(), strict=True):
-                canvas[top:bottom, left:right] = frame
-        return canvases
+        return self.tiles[0].frames() if self._is_one_tile else [canvas.copy() for canvas in self._painted()]
+
+    @property
+    def _is_one_tile(self) -> bool:
+        return len(self.tiles) == 1 and self.tiles[0].visible == (0, 0, self.shape[1], self.shape[0])
+
+    def _painted(self) -> Iterator[np.ndarray]:
+        """One canvas with each frame on it in turn, which stays in the processor's cache."""
+        canvas = np.full(self.shape, PADDING, np.uint8)
+        tiles = [(tile.visible, tile.frames()) for tile in self.tiles]
+        for position in range(self.count):
+            for (left, top, right, bottom), frames in tiles:
+                canvas[top:bottom, left:right] = frames[position]
+            yield canvas

@@ -55,7 +55,6 @@ class TemporalExporter(Exporter):
         layout = {"train": False, "rect": False, "batch": args.batch, "stride": 32, "stretch": self._stretch}
         dataset = TemporalDataset(corpus, split, self.window, options, args, most=_CALIBRATION_WINDOWS, **layout)
         LOGGER.info(f"{prefix} calibrating INT8 on {len(dataset)} windows of {args.data}")
-        dataset.channels_last = False  # calibrators hand the memory to their runtime as it is
         return build_dataloader(dataset, batch=min(args.batch, len(dataset)), workers=0, shuffle=False, drop_last=True)
 
     def export_onnx(self, *args: Any, **kwargs: Any) -> str:

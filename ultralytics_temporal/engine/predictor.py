@@ -109,8 +109,8 @@ class TemporalPredictor(_Base):
 
     @property
     def _channels_last(self) -> bool:
-        """PyTorch convolves such input without a copy. Other runtimes read the memory as planes."""
-        return self.model.format == "pt"
+        """PyTorch's CPU backend convolves such input without a copy. The others are given planes, as in stock."""
+        return self.model.format == "pt" and self.device.type == "cpu"
 
     def _new_stacker(self, window: Window) -> Stacker:
         dtype = torch.half if self.model.fp16 else torch.float

@@ -55,7 +55,7 @@ class Stacked:
     @cached_property
     def pixels(self) -> torch.Tensor:
         """The frames joined. Stacks that a live source skips are never joined."""
-        if self.layout.channels_last and self.frames[0].is_cpu:
+        if self.layout.channels_last:
             joined = interleave([frame.permute(1, 2, 0).numpy() for frame in self.frames])
             return torch.from_numpy(joined).permute(2, 0, 1)
         return torch.cat(self.frames)
@@ -79,7 +79,7 @@ class Stacker:
     def push(self, image: np.ndarray, target: Target | None) -> list[Stacked]:
         """Add a BGR frame, and return the stacks that it completes."""
         channels = frame_channels(self._layout.letterbox(image), self.window)
-        channels = channels.transpose(2, 0, 1) if self._layout.channels_last else planar(channels)
+        channels = channels.transpose(2, 0, 1) if self._layout.channels_last else planar([channels])
         pixels = torch.from_numpy(channels).to(self._layout.device)
         ended = self.flush() if self._sizes not in (None, (image.shape, pixels.shape)) else []
         self._sizes = image.shape, pixels.shape

@@ -4,6 +4,7 @@ from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import torch
 from ultralytics.engine.trainer import BaseTrainer
 from ultralytics.nn.autobackend import check_class_names
 from ultralytics.nn.tasks import yaml_model_load
@@ -120,6 +121,8 @@ class TemporalTrainer(_Base):
         super()._model_train()
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
+        if self.window and self.device.type == "cpu":  # where a step then takes a third less; stock does so on CUDA
+            batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
         crop = getattr(self.train_loader.dataset, "crop", None) if self.args.multi_scale else None
         with overlaid(self.args, **{"imgsz": crop} if crop else {}):  # `multi_scale` varies the crop's size
             return super().preprocess_batch(batch)
