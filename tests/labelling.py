@@ -112,4 +112,6 @@ class Page:
 
     def _settle(self):
         """Wait until the page has done what it was asked, and drawn it."""
-        self.tab.evaluate(f"async () => {{ await {_EDITOR}.editor.run(() => {{}}); await new Promise(requestAnimationFrame) }}")
+        self.tab.evaluate(
+            f"async () => {{ await {_EDITOR}.editor.run(() => {{}}); await new Promise(requestAnimationFrame) }}"
+        )

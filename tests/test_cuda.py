@@ -23,7 +23,9 @@ def test_mixed_precision_learns_motion_and_the_cpu_agrees(decoy_data):
     assert model.trainer.amp
     assert on_gpu > 0.8
     validation = {"data": decoy_data, "plots": False, "workers": 0}
-    assert YOLO(model.trainer.best).val(device=0, quantize=16, **validation).box.map50 == pytest.approx(on_gpu, abs=0.02)
+    assert YOLO(model.trainer.best).val(device=0, quantize=16, **validation).box.map50 == pytest.approx(
+        on_gpu, abs=0.02
+    )
     exported = YOLO(YOLO(model.trainer.best).export(format="torchscript", device=0, quantize=16))
     assert exported.val(device=0, quantize=16, **validation).box.map50 == pytest.approx(on_gpu, abs=0.03)
     assert YOLO(model.trainer.best).val(device="cpu", **validation).box.map50 == pytest.approx(on_gpu, abs=0.02)

@@ -107,7 +107,9 @@ def test_the_whole_loop_puts_exactly_the_accepted_boxes_in_the_training_set(star
     page.saved()
     clip_id = page.tab.input_value("#clip")
     proposer = page.tab.request.get(f"{page.labeller.url}/api/status").json()["proposer"]["id"]
-    proposed = dict(page.tab.request.get(f"{page.labeller.url}/api/clips/{clip_id}/proposals?proposer={proposer}").json())
+    proposed = dict(
+        page.tab.request.get(f"{page.labeller.url}/api/clips/{clip_id}/proposals?proposer={proposer}").json()
+    )
     found = trained_on("a")
     assert sorted(found) == [2, 3, 4, 5, 6, 12, 16, 17, 18]
     for frame in (12, 16, 17, 18):
@@ -216,7 +218,9 @@ def test_points_actions_and_segments_are_stored(page):
     page.press("Enter", "[", *"dddddd", "]", "Shift+E", "s")
     action = {n: [(70, 20)] for n in (9, 10, 11)}
     assert boxes(page) == {0: [(30, 40)], 1: [(34, 41)], **action, **{n: [] for n in (7, 8, 12, 13)}}
-    assert [(n, labels[0]["class"]) for n, labels in stored().items() if labels and "action" in labels[0]] == [("10", "hit")]
+    assert [(n, labels[0]["class"]) for n, labels in stored().items() if labels and "action" in labels[0]] == [
+        ("10", "hit")
+    ]
     assert stored(key="segments") == [{"name": "rally", "first": 7, "last": 13}]
     page.press("Shift+S")
     page.saved()

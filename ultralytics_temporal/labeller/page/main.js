@@ -10,8 +10,6 @@ import { Panel } from "./panel.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 
-const REMEMBER_MS = 200; // browsers limit how often the address may change
-
 export const editor = new Editor(await get("project"));
 const assistant = new Assistant(editor);
 export const stage = new Stage(document.querySelector("#stage canvas"), editor, assistant);
@@ -40,19 +38,17 @@ function onKey(event) {
   if (!(event.repeat && editor.pending) && !stage.dragged) perform(command, className);
 }
 
-/** The address holds the place, so that a reload returns to it. */
+/** A reload returns to the place of its own tab, and a new tab to that of the last one. */
 function remember() {
   const { clip, frame, view, step } = editor;
-  history.replaceState(null, "", `#${new URLSearchParams({ clip: clip.id, frame, view, step })}`);
+  sessionStorage.place = localStorage.place = JSON.stringify({ clip: clip.id, frame, view, step });
 }
 
 async function openRemembered() {
-  const { clips, views, maxStep } = editor.project;
-  const { clip, frame, view, step } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  if (views.includes(view)) editor.view = view;
-  if (step >= 1 && step <= maxStep) editor.step = Math.round(step);
-  const known = clips.some(({ id }) => id === clip);
-  await editor.open(known ? clip : clips[0].id, (known && Number(frame)) || 0);
+  const { clips } = editor.project;
+  const { clip, frame, ...look } = JSON.parse(sessionStorage.place ?? localStorage.place ?? "{}");
+  if (!clips.some(({ id }) => id === clip)) return editor.open(clips[0].id);
+  await Object.assign(editor, look).open(clip, frame);
 }
 
 await openRemembered().catch((error) => {
@@ -61,24 +57,21 @@ await openRemembered().catch((error) => {
 });
 const timeline = new Timeline(document.querySelector("footer canvas"), editor, assistant);
 const panel = new Panel(editor, assistant, commands, perform);
-let rememberTimer;
 let drawing = false;
 
 function draw() {
   drawing = false;
   stage.draw();
   timeline.draw();
+  remember();
 }
 
 editor.addEventListener("change", () => {
   panel.draw(); // at once, so that "Saved" is never shown over an edit that is not
   drawing ||= requestAnimationFrame(draw);
-  clearTimeout(rememberTimer);
-  rememberTimer = setTimeout(remember, REMEMBER_MS);
 });
 new ResizeObserver(() => editor.changed()).observe(stage.canvas);
 addEventListener("keydown", onKey);
-addEventListener("pagehide", remember);
 attachMouse(stage);
 editor.changed();
 assistant.watch();
