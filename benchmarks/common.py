@@ -6,6 +6,7 @@ from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
+import av
 import cv2
 import numpy as np
 
@@ -24,11 +25,29 @@ def read_frames(video: Path) -> Iterator[np.ndarray]:
         yield frame
 
 
-def resized_copy(video: Path, path: Path, size: tuple[int, int], frames: int) -> Path:
+def resized_copy(video: Path, path: Path, size: tuple[int, int], frames: int, preset: str = "veryfast") -> Path:
     """The first `frames` frames of `video`, looped if need be, as H.264 of the given size."""
     looped = (frame for _ in count() for frame in read_frames(video))
-    write_video(path, (cv2.resize(frame, size) for frame in islice(looped, frames)), preset="veryfast")
+    write_video(path, (cv2.resize(frame, size) for frame in islice(looped, frames)), preset=preset)
     return path
+
+
+def looped_copy(video: Path, path: Path, seconds: float) -> int:
+    """Repeat the packets of `video` for this long, with no encoding, and return the number of frames."""
+    path.parent.mkdir()
+    with av.open(str(video)) as source, av.open(str(path), "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        packets = [packet for packet in source.demux(video=0) if packet.size]
+        length = sum(packet.duration for packet in packets)
+        loops = round(seconds / (length * packets[0].time_base))
+        for loop in range(loops):
+            for packet in packets:
+                copy = av.Packet(bytes(packet))
+                copy.pts, copy.dts = packet.pts + loop * length, packet.dts + loop * length
+                copy.duration, copy.time_base = packet.duration, packet.time_base
+                copy.is_keyframe, copy.stream = packet.is_keyframe, stream
+                target.mux(copy)
+    return loops * len(packets)
 
 
 def save_model(path: Path, frames: int | None, cfg: str = "yolo11n.yaml") -> Path:

@@ -10,30 +10,11 @@ from collections import deque
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import av
-from common import read_frames
+from common import looped_copy, read_frames
 from loader import ours
 from ultralytics.utils import LOGGER
 
 LABELLED = 200
-
-
-def looped_copy(video: Path, path: Path, seconds: float) -> int:
-    """Repeat the packets of `video` for this long, with no encoding, and return the number of frames."""
-    path.parent.mkdir()
-    with av.open(str(video)) as source, av.open(str(path), "w") as target:
-        stream = target.add_stream_from_template(source.streams.video[0])
-        packets = [packet for packet in source.demux(video=0) if packet.size]
-        length = sum(packet.duration for packet in packets)
-        loops = round(seconds / (length * packets[0].time_base))
-        for loop in range(loops):
-            for packet in packets:
-                copy = av.Packet(bytes(packet))
-                copy.pts, copy.dts = packet.pts + loop * length, packet.dts + loop * length
-                copy.duration, copy.time_base = packet.duration, packet.time_base
-                copy.is_keyframe, copy.stream = packet.is_keyframe, stream
-                target.mux(copy)
-    return loops * len(packets)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ _SIDE, _RADIUS, _BOX = 128, 5, 24
 
 
 def write_bounce_clip(video, rng, length):
-    """Write the clip, with each bounce labelled as the labeller's action key does. Returns the frames of the bounces."""
+    """Write the clip, label each bounce as the labeller's action key does, and return the bounces' frames."""
     times = np.cumsum([-rng.uniform(1, 6), *rng.uniform(12, 18, length)])
     floors = rng.uniform(70, 112, len(times))
     frames = np.arange(length)

@@ -107,8 +107,9 @@ def clips_in(source: str | Path) -> list[Clip]:
     path = Path(str(source)).absolute()
     if not path.exists():
         raise TemporalError(f"{source} does not exist. Give a video file, or a folder of videos or numbered images.")
-    clips = Sources.find(str(path)).all_clips(FrameCache()) if path.is_dir() else [FrameCache().open_video(path)]
-    if not clips:
+    if not path.is_dir():
+        return [FrameCache().open_video(path)]
+    if not (clips := Sources.find(str(path)).all_clips(FrameCache())):
         raise TemporalError(f"{source} holds no video and no numbered images. Give a video, or their folder.")
     return clips
 

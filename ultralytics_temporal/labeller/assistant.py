@@ -59,10 +59,12 @@ class Assistant:
         with self._lock:
             if self._training and self._training.status["running"]:
                 raise TemporalError("Training is running already.")
-            if self._project.labelled_count() < 2:
+            if len(frames := self._project.labelled_frames()) < 2:
                 raise TemporalError("Training needs labels. About fifty frames make a useful first model.")
             arguments = {"model": self._start or DEFAULT_START, **self._train_keys, "data": self._project.data_file}
-            self._training = Training(increment_path(self._project.folder / "runs" / "train"), arguments, self._adopt)
+            actions = any(label.get("action") for labels in frames for label in labels)
+            folder = increment_path(self._project.folder / "runs" / "train")
+            self._training = Training(folder, arguments, actions, self._adopt)
 
     def stop_training(self) -> None:
         if self._training:

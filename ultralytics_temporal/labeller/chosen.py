@@ -27,7 +27,7 @@ class Chosen:
         if not source.is_dir() and not (source.is_file() and (is_yaml or is_video(source))):
             raise TemporalError(f"{source} is not a video, a folder of clips or a data YAML. Give one as source=.")
         self._corpus = Corpus.load(str(source)) if is_yaml else None
-        data = self._corpus.data if self._corpus else {"train": str(source.absolute())}
+        data: Any = self._corpus.data if self._corpus else {"train": str(source.absolute())}
         self.names: list[str] = list(data.get("names", {}).values())
         self.data_keys: dict[str, Any] = {key: data[key] for key in ("point_size", "fps") if data.get(key)}
         self._root = source.absolute() if source.is_dir() else source.absolute().parent

@@ -81,7 +81,7 @@ class Project:
         self.names = _joined(stored.get("names", []), chosen.names, names) or _joined(default_names)
         if not self.names:
             raise TemporalError("label needs the classes. Give names=[ball], or a trained model=best.pt.")
-        data = chosen.data_keys | stored | {"names": self.names}
+        data: dict[str, Any] = chosen.data_keys | stored | {"names": self.names}
         self._names_in_source = names or self.names  # which YOLO text files give by their place
         self.context = LabelContext(dict(enumerate(self.names)), point_size=data.get("point_size"))
         files = by_source(map(ClipFile.load, clip_files_in(folder)))
@@ -98,8 +98,9 @@ class Project:
             for label in labels or ():
                 self.context.class_id(str(label.get("class")), f"Frame {number}")
 
-    def labelled_count(self) -> int:
-        return sum(len(ClipFile.load(path).frames) for path in clip_files_in(self.folder))
+    def labelled_frames(self) -> list[list[Label]]:
+        """The labels of each frame that training would read, whether or not its clip is open."""
+        return [labels for path in clip_files_in(self.folder) for labels in ClipFile.load(path).frames.values()]
 
     def point_classes(self) -> set[str]:
         """The classes that are labelled by points alone."""

@@ -66,7 +66,7 @@ def create_app(project: Project, assistant: Assistant) -> FastAPI:
         return JSONResponse(current.found.get(opened.id, [])[start:] if current and current.id == proposer else [])
 
     @app.get("/api/status")
-    def status() -> dict[str, Any]:
+    def progress() -> dict[str, Any]:
         return assistant.status
 
     app.delete("/api/proposing")(assistant.stop_proposing)

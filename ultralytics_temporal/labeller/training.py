@@ -19,18 +19,27 @@ from ..window import WINDOW_KEYS
 # A round of minutes, whether there are fifty labels or fifty thousand.
 _SHORT_RUN = {"samples": 6400, "epochs": 10, "nbs": 16, "warmup_epochs": 0.5, "close_mosaic": 0, "step": "auto"}
 _SHORT_RUN |= {"val": False, "plots": False}
+_AROUND_AN_ACTION = {"offsets": [-3, -1, 0, 1, 3]}  # the frame before a touch is labelled too, and must see it coming
 
 
 class Training:
-    """One run in `folder`. `on_trained` is given its weights before the run counts as finished."""
+    """One run in `folder`.
 
-    def __init__(self, folder: Path, arguments: dict[str, Any], on_trained: Callable[[Path], None]) -> None:
+    Args:
+        arguments: Those of `train`, over defaults that suit the labels.
+        actions: Whether the labels mark actions.
+        on_trained: Is given the weights, before the run counts as finished.
+    """
+
+    def __init__(
+        self, folder: Path, arguments: dict[str, Any], actions: bool, on_trained: Callable[[Path], None]
+    ) -> None:
         self._folder, self._on_trained = folder, on_trained
         self._state: dict[str, Any] = {"progress": 0.0, "score": None, "error": None}
         folder.mkdir(parents=True)
-        arguments = {**arguments, "save_dir": folder.absolute()}
+        job = {"arguments": {**arguments, "save_dir": folder.absolute()}, "actions": actions}
         with (folder / "train.log").open("wb") as log:
-            command = [sys.executable, "-m", __name__, json.dumps(arguments, default=str)]
+            command = [sys.executable, "-m", __name__, json.dumps(job, default=str)]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
         self._stopped = False
         self._watcher = threading.Thread(target=self._watch, name="training")
@@ -61,12 +70,12 @@ class Training:
             self._state["error"] = str(error)
 
 
-def _train(arguments: dict[str, Any], report: Callable[..., None]) -> None:
+def _train(report: Callable[..., None], arguments: dict[str, Any], actions: bool) -> None:
     model = YOLO(arguments.pop("model"))
     corpus = Corpus.load(arguments["data"], Options(cache_dir=arguments.get("cache_dir")))
-    advised = advised_keys(corpus) | ({"cfg": arguments.pop("cfg")} if "cfg" in arguments else {})
-    defaults = override(_SHORT_RUN, with_cfg(advised))
-    if model.window or {"offsets", "fusion"} & window_keys(arguments).keys():  # then the window is settled
+    advised = {} if arguments.get("cfg") else with_cfg(advised_keys(corpus))
+    defaults, arguments = override(_SHORT_RUN | advised, _AROUND_AN_ACTION if actions else {}), with_cfg(arguments)
+    if model.window or window_keys(arguments):
         defaults = {key: value for key, value in defaults.items() if key not in WINDOW_KEYS}
     batches = 0
 
@@ -76,7 +85,7 @@ def _train(arguments: dict[str, Any], report: Callable[..., None]) -> None:
         report(progress=batches / (trainer.epochs * len(trainer.train_loader)))
 
     model.add_callback("on_train_batch_end", count_batch)
-    report(score=float(model.train(**override(defaults, arguments)).box.map50))
+    report(score=float(model.train(**defaults | arguments).box.map50))
 
 
 def _exit_with_parent() -> None:
@@ -94,7 +103,7 @@ def _main() -> None:
         print(json.dumps(fields), file=reports, flush=True)
 
     try:
-        _train(json.loads(sys.argv[1]), report)
+        _train(report, **json.loads(sys.argv[1]))
     except (TemporalError, FileNotFoundError, ConnectionError) as error:
         report(error=str(error))
 

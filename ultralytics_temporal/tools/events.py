@@ -134,7 +134,7 @@ def _event(run: _Run, clip: Clip, names: Mapping[int, str]) -> Event:
 def _class_id(wanted: Any, names: Mapping[int, str]) -> int:
     by_name = {name.casefold(): index for index, name in names.items()}
     index = wanted if is_whole(wanted) else by_name.get(str(wanted).casefold())
-    if index not in names:
+    if index is None or index not in names:
         raise TemporalError(
             f"classes={wanted!r} is not a class of the model, whose names are {dict(names)}."
             f"{did_you_mean(wanted, names.values())}"

@@ -149,6 +149,7 @@ export function commandsFor(editor, assistant, stage) {
     },
     Label: {
       draw: [["Drag, click"], "Draw a box or place a point; move or resize one"],
+      drawWithin: [["Shift+drag, click"], "Draw within another label"],
       tool: [["B"], "Boxes or points", () => (editor.tool = cycled(["box", "point"], editor.tool))],
       pickClass: [["1 … 9, 0"], "The class of new labels", (_, name) => (editor.className = name)],
       setClass: [["Shift+1 … 0"], "Change the label's class", (_, name) => onChosen(edits.setClass, name)],

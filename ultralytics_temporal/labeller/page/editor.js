@@ -117,6 +117,6 @@ export class Editor extends EventTarget {
   }
 
   colourOf(name) {
-    return `hsl(${(100 + 137.5 * this.project.names.indexOf(name)) % 360} 90% 60%)`;
+    return `oklch(78% 0.18 ${(200 + 137.5 * this.project.names.indexOf(name)) % 360})`;
   }
 }

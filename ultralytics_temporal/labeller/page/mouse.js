@@ -52,6 +52,7 @@ export function attachMouse(stage) {
     const pans = event.button !== 0 || (!held && editor.tool === "point");
     drag = { place, last: place, start: camera.toFrame(place), held, pans, left: event.button === 0 };
     Object.assign(drag, { clip: editor.clip, frame: editor.frame });
+    drag.deselects = Boolean(editor.selected);
     if (drag.left) editor.selected = held?.item;
     editor.changed();
   }
@@ -76,9 +77,10 @@ export function attachMouse(stage) {
   /** The edit goes to the frame that was on the screen when the button went down. */
   function release() {
     if (!drag) return;
-    const { clip, frame, held, start, moved, left } = drag;
-    const placesPoint = left && !moved && !held && editor.tool === "point" && !distance(start, within(start));
-    const shape = placesPoint ? start : stage.dragged?.shape;
+    const { clip, frame, held, start, moved, left, deselects } = drag;
+    const clicked = left && !moved && !held && !distance(start, within(start));
+    if (clicked && editor.tool === "box" && !deselects) editor.say("Drag to draw a box, or press B to place points.");
+    const shape = clicked && editor.tool === "point" ? start : stage.dragged?.shape;
     const name = held?.label.class ?? editor.className;
     cancel();
     if (!shape || Math.min(shape.w, shape.h) < 1) return;

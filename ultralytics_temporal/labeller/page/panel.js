@@ -63,7 +63,7 @@ export class Panel {
     setText(byId("state"), this.#frameState());
     setText(byId("saved"), saver.problem ? "Not saved" : saver.waiting.length ? "Saving…" : "Saved");
     byId("saved").classList.toggle("unsaved", saver.waiting.length > 0);
-    for (const [id, text] of [["problem", saver.problem], ["message", editor.message]]) {
+    for (const [id, text] of Object.entries({ problem: saver.problem, message: editor.message, legend: this.#legend() })) {
       setText(byId(id), text);
       byId(id).hidden = !text;
     }
@@ -76,6 +76,13 @@ export class Panel {
     const labelled = count === undefined ? "not labelled" : count ? `${count} label${count > 1 ? "s" : ""}` : "empty";
     const proposed = this.assistant.hasSeen(frame) && !count ? `, ${this.assistant.at(frame).length} proposed` : "";
     return `Frame ${frame}: ${labelled}${proposed}`;
+  }
+
+  /** A fast object shows several times in these views, and only one of its marks belongs to this frame. */
+  #legend() {
+    const { view, step } = this.editor;
+    if (view === "superframe") return `Red −${step}, green this frame, blue +${step}. Label the green mark, or for a dark object the magenta.`;
+    return view === "difference" ? `This frame minus frame −${step}. Label the white mark, or for a dark object the black.` : "";
   }
 
   #drawModel() {
@@ -104,7 +111,7 @@ export class Panel {
 
   #fillHelp(commands) {
     for (const [group, members] of Map.groupBy(commands, (command) => command.group)) {
-      const rows = members.map(({ keys, text }) => element("div", element("kbd", keys.slice(0, 2).join("  ")), text));
+      const rows = members.map(({ keys, text }) => element("div", element("kbd", keys.slice(0, 2).join(" or ")), text));
       byId("help").append(element("section", element("h2", group), ...rows));
     }
     byId("help").addEventListener("click", () => byId("help").close());
