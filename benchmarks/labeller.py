@@ -16,7 +16,7 @@ from common import SIZES, looped_copy, resized_copy
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from labelling import Labeller, Page, chromium
 
-STEPS, JUMPS, EDITS = 300, 40, 20
+STEPS, JUMPS, EDITS = 200, 30, 20
 # Each action follows the last at once, so nothing is fetched ahead while a user would be looking.
 TIMED = """async (actions) => {
     const { editor } = await import("./main.js");

@@ -1,7 +1,7 @@
 """The pictures of a frame that the page shows."""
 
-import threading
 from bisect import bisect_left
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -22,7 +22,7 @@ class Viewer:
 
     def __init__(self) -> None:
         self._scrubber: Scrubber | None = None
-        self._lock = threading.Lock()
+        self._thread = ThreadPoolExecutor(1, "decode")  # every thread that decodes keeps a heap of its own
 
     def jpeg(self, clip: Clip, number: int, view: str, step: int) -> bytes:
         """`step` counts the clip's own frames, which for numbered images may be several numbers apart."""
@@ -38,9 +38,10 @@ class Viewer:
         return encoded(picture, ".jpg")
 
     def _frames(self, clip: Clip, number: int, window: Window) -> list[np.ndarray]:
-        with self._lock:
-            if self._scrubber is None or self._scrubber.clip is not clip:
-                self._scrubber = Scrubber(clip)
-            return self._scrubber.read(
-                window.frame_numbers(bisect_left(clip.numbers, number), 0, len(clip.numbers) - 1)
-            )
+        positions = window.frame_numbers(bisect_left(clip.numbers, number), 0, len(clip.numbers) - 1)
+        return self._thread.submit(self._read, clip, positions).result()
+
+    def _read(self, clip: Clip, positions: list[int]) -> list[np.ndarray]:
+        if self._scrubber is None or self._scrubber.clip is not clip:
+            self._scrubber = Scrubber(clip)
+        return self._scrubber.read(positions)

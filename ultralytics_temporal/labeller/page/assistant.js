@@ -11,6 +11,7 @@ const ALREADY_LABELLED = 0.2; // of overlap
 export class Assistant {
   status = {};
   threshold = 0.25;
+  revision = 0;
   #clips = new Map();
   #wake = () => {};
 
@@ -40,15 +41,13 @@ export class Assistant {
     return this.#ofClip.frames.has(frame);
   }
 
-  /** The frames that have proposals and no labels. */
-  waiting() {
-    const { frames } = this.editor.clip;
-    return [...this.#ofClip.frames.keys()].filter((frame) => !frames.has(frame) && this.at(frame).length);
-  }
+  /** Whether a frame has proposals and no labels. */
+  isWaiting = (frame) => !this.editor.clip.frames.has(frame) && this.hasSeen(frame) && this.at(frame).length > 0;
 
   dismiss(frame, proposal) {
     const { frames } = this.#ofClip;
     frames.set(frame, frames.get(frame).filter((each) => each !== proposal));
+    this.revision++;
   }
 
   /** The unlabelled frame, of those not offered yet, whose best or closest call is nearest to the threshold. */
@@ -87,7 +86,8 @@ export class Assistant {
 
   async #refresh() {
     const status = await get("status");
-    if (status.proposer?.id !== this.status.proposer?.id) this.#clips.clear(); // they were an older model's
+    const renewed = status.proposer?.id !== this.status.proposer?.id;
+    if (renewed) this.#clips.clear(); // they were an older model's
     const [{ id }, held] = [this.editor.clip, this.#ofClip];
     const path = `clips/${id}/proposals?proposer=${status.proposer?.id}&start=${held.received}`;
     const arrived = status.proposer ? await get(path) : [];
@@ -95,6 +95,7 @@ export class Assistant {
     held.received += arrived.length;
     const changed = arrived.length || JSON.stringify(status) !== JSON.stringify(this.status);
     this.status = status;
+    if (arrived.length || renewed) this.revision++;
     if (changed) this.editor.changed();
   }
 }

@@ -1,6 +1,7 @@
 // One clip and its labels, with undo. Labels are never changed in place, so an edit can keep what it replaced.
 
 export class Clip {
+  revision = 0;
   #done = [];
   #undone = [];
 
@@ -66,6 +67,7 @@ export class Clip {
       else this.frames.delete(Number(key));
     }
     this.segments = after.segments ?? this.segments;
+    this.revision++;
     this.saver.save(this.id, { before, after });
     return before;
   }

@@ -1,7 +1,7 @@
 // Every command, with its keys. The keyboard, the buttons and the help overlay all read this table.
 
 import * as edits from "./edits.js";
-import { geometry, least } from "./shapes.js";
+import { geometry } from "./shapes.js";
 
 const JUMP = 10;
 
@@ -25,9 +25,10 @@ export function commandsFor(editor, assistant, stage) {
 
   const span = () => editor.span ?? fail("Mark a range first, with [ and ].");
 
-  function nearest(frames, direction, what) {
-    const ahead = frames.filter((frame) => (frame - editor.frame) * direction > 0);
-    const frame = least(ahead, (each) => Math.abs(each - editor.frame));
+  function nearest(isWanted, direction, what) {
+    const { numbers } = editor.clip;
+    const here = editor.clip.position(editor.frame);
+    const frame = direction > 0 ? numbers.slice(here + 1).find(isWanted) : numbers.slice(0, here).findLast(isWanted);
     return editor.goTo(frame ?? fail(`No ${what} ${direction > 0 ? "after" : "before"} this one.`));
   }
 
@@ -96,8 +97,7 @@ export function commandsFor(editor, assistant, stage) {
   }
 
   function acceptRange() {
-    const [first, last] = span();
-    const frames = assistant.waiting().filter((frame) => first <= frame && frame <= last);
+    const frames = editor.clip.between(...span()).filter(assistant.isWaiting);
     acceptOn(frames);
     editor.say(`Accepted the proposals on ${frames.length} frames.`);
   }
@@ -108,7 +108,7 @@ export function commandsFor(editor, assistant, stage) {
   }
 
   const setStep = (count) => editor.show({ step: Math.min(Math.max(editor.step + count, 1), project.maxStep) });
-  const labelled = () => [...editor.clip.frames.keys()];
+  const isLabelled = (frame) => editor.clip.frames.has(frame);
   const wholeClip = () => [editor.clip.numbers[0], editor.clip.numbers.at(-1)];
   const unsure = () => assistant.leastSure() ?? fail("Ask for proposals on unlabelled frames first, with Shift+P.");
 
@@ -119,8 +119,8 @@ export function commandsFor(editor, assistant, stage) {
       previous: [["←", "A"], "Previous frame", () => editor.move(-1)],
       jumpOn: [["Shift+→", "Shift+D"], `${JUMP} frames on`, () => editor.move(JUMP)],
       jumpBack: [["Shift+←", "Shift+A"], `${JUMP} frames back`, () => editor.move(-JUMP)],
-      nextLabelled: [["↓"], "Next labelled frame", () => nearest(labelled(), 1, "labelled frame")],
-      previousLabelled: [["↑"], "Previous labelled frame", () => nearest(labelled(), -1, "labelled frame")],
+      nextLabelled: [["↓"], "Next labelled frame", () => nearest(isLabelled, 1, "labelled frame")],
+      previousLabelled: [["↑"], "Previous labelled frame", () => nearest(isLabelled, -1, "labelled frame")],
       first: [["Home"], "First frame", () => editor.move(-Infinity)],
       last: [["End"], "Last frame", () => editor.move(Infinity)],
       goTo: [["G"], "Go to a frame number", () => (byId("frame").focus(), byId("frame").select())],
@@ -167,7 +167,7 @@ export function commandsFor(editor, assistant, stage) {
       proposeRange: [["Shift+P"], "… for the range, or else the clip", () => assistant.propose(...(editor.span ?? wholeClip()))],
       accept: [["Enter"], "Accept this frame's proposals", accept],
       acceptRange: [["Shift+Enter"], "… those on the range's unlabelled frames", acceptRange],
-      nextProposal: [["Shift+↓"], "Next frame with proposals", () => nearest(assistant.waiting(), 1, "proposal")],
+      nextProposal: [["Shift+↓"], "Next frame with proposals", () => nearest(assistant.isWaiting, 1, "proposal")],
       leastSure: [["U"], "The frame where the model is least sure", () => editor.goTo(unsure())],
     },
   };

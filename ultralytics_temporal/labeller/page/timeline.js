@@ -10,15 +10,15 @@ const FEWEST_SHOWN = 20;
 export class Timeline {
   #start = 0; // the position of the first frame shown
   #zoom = 1;
+  #known = {};
 
   constructor(canvas, editor, assistant) {
     Object.assign(this, { canvas, editor, assistant });
-    let wanted;
+    let latest;
     const seek = (event) => {
-      const waiting = wanted !== undefined; // a drag asks for more frames than can be shown, so the latest wins
-      wanted = editor.clip.numbers[this.#positionAt(placeOf(event, canvas).x)];
+      const frame = (latest = editor.clip.numbers[this.#positionAt(placeOf(event, canvas).x)]);
       editor.playing = false;
-      if (!waiting) editor.run(() => editor.goTo([wanted, (wanted = undefined)][0]));
+      editor.run(() => frame === latest && editor.goTo(frame)); // a drag asks for more frames than can be shown
     };
     canvas.addEventListener("pointerdown", (event) => (canvas.setPointerCapture(event.pointerId), seek(event)));
     canvas.addEventListener("pointermove", (event) => event.buttons && seek(event));
@@ -51,13 +51,7 @@ export class Timeline {
     const xOf = (number) => LEFT + (clip.position(number) - this.#start) * frameWidth;
     const bar = (row, colour, first, last = first, rows = 1) => {
       context.fillStyle = colour;
-      context.fillRect(xOf(first), TOP + row * ROW + 1, Math.max(xOf(last) + frameWidth - xOf(first), 1.5), rows * ROW - 2);
-    };
-    // An hour has far more frames than the timeline has pixels, so each column is painted once.
-    const marks = (row, frames, colourOf) => {
-      const columns = new Map();
-      for (const number of frames) columns.set(Math.round(xOf(number)), number);
-      for (const number of columns.values()) bar(row, colourOf(number), number);
+      context.fillRect(xOf(first), TOP + row * ROW + 1, Math.max(xOf(last) + frameWidth - xOf(first), 2), rows * ROW - 2);
     };
 
     ROWS.forEach((name, row) => {
@@ -68,10 +62,7 @@ export class Timeline {
     });
     context.rect(LEFT, 0, width, this.canvas.clientHeight);
     context.clip();
-    const actionAt = (number) => clip.labels(number).find((label) => label.action);
-    marks(0, clip.frames.keys(), (number) => this.#colourOf(clip.labels(number)));
-    marks(1, this.assistant.waiting(), () => PROPOSAL_COLOUR);
-    marks(2, [...clip.frames.keys()].filter(actionAt), (number) => this.editor.colourOf(actionAt(number).class));
+    for (const mark of this.#marks()) bar(...mark);
     for (const { name, first, last } of clip.segments) {
       bar(3, "#2f6fdb", first, last);
       context.fillStyle = "white";
@@ -82,6 +73,33 @@ export class Timeline {
     bar(0, "#fff3", ...ends, ROWS.length);
     context.fillStyle = "white";
     context.fillRect(xOf(frame) + frameWidth / 2 - 1, 0, 2, this.canvas.clientHeight);
+  }
+
+  /** The row, colour and frame of each mark: one a pixel at most, and found anew only when they may have changed. */
+  #marks() {
+    const { editor, assistant } = this;
+    const { clip } = editor;
+    const [start, frameWidth] = [this.#start, this.#frameWidth];
+    const state = [clip.id, clip.revision, assistant.revision, assistant.threshold, start, frameWidth].join();
+    if (state === this.#known.state) return this.#known.marks;
+    const shown = clip.numbers.slice(Math.floor(start), Math.ceil(start + this.#shown));
+    const actionAt = (frame) => clip.labels(frame).find((label) => label.action);
+    const rows = [
+      [(frame) => clip.frames.has(frame), (frame) => this.#colourOf(clip.labels(frame))],
+      [(frame) => assistant.isWaiting(frame), () => PROPOSAL_COLOUR],
+      [actionAt, (frame) => editor.colourOf(actionAt(frame).class)],
+    ];
+    const marks = [];
+    const perPixel = Math.ceil(1 / frameWidth);
+    for (let first = 0; first < shown.length; first += perPixel) {
+      const column = shown.slice(first, first + perPixel);
+      rows.forEach(([isMarked, colourOf], row) => {
+        const frame = column.find(isMarked);
+        if (frame !== undefined) marks.push([row, colourOf(frame), frame]);
+      });
+    }
+    this.#known = { state, marks };
+    return marks;
   }
 
   /** Grey for an empty frame, and darker for one that is only interpolated. */
