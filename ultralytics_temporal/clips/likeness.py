@@ -1,6 +1,7 @@
 """Telling consecutive frames from pictures that have nothing to do with one another."""
 
 from collections import deque
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -62,8 +63,15 @@ def sketch(image: np.ndarray) -> np.ndarray:
     return (cv2.cvtColor(small, cv2.COLOR_BGR2GRAY) if small.ndim == 3 else small).ravel()
 
 
-def sketch_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The root mean square difference, but for brightness, between each row of `first` and each of `second`."""
-    a, b = (rows.astype(np.float32) - rows.mean(axis=1, keepdims=True, dtype=np.float32) for rows in (first, second))
-    squares = np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * a @ b.T
-    return np.sqrt(squares.clip(0) / a.shape[1])
+class Sketches:
+    """Sketches, made ready once to be compared with many others."""
+
+    def __init__(self, sketches: Sequence[np.ndarray]) -> None:
+        self._rows = np.array(sketches, np.float32)
+        self._rows -= self._rows.mean(axis=1, keepdims=True)
+        self._squares = np.einsum("ij,ij->i", self._rows, self._rows)
+
+    def distances(self, others: "Sketches") -> np.ndarray:
+        """The root mean square difference, but for brightness, with a row for each of these."""
+        squares = self._squares[:, None] + others._squares - 2 * (self._rows @ others._rows.T)
+        return np.sqrt(squares.clip(0) / self._rows.shape[1])

@@ -3,7 +3,8 @@
 One pass over each video compares small sketches of all frames and stills. Only near misses are compared in detail.
 """
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice
@@ -13,9 +14,10 @@ import av
 import cv2
 import numpy as np
 
+from .ahead import read_ahead
 from .decode import open_video, to_image, upright_shape
 from .images import read_image
-from .likeness import SKETCH_SIDE, sketch, sketch_distances
+from .likeness import SKETCH_SIDE, Sketches, sketch
 
 _CHUNK = 64
 _NEAR = 4.0  # root mean square between sketches, in grey levels
@@ -57,13 +59,11 @@ class StillSearch:
 
     def scan(self, video: Path) -> None:
         first = 0
-        with open_video(video) as container:
-            frames = container.decode(video=0)
-            while chunk := list(islice(frames, _CHUNK)):
+        with closing(read_ahead(_chunks(video))) as chunks:
+            for chunk, of_frames in chunks:
                 height, width = upright_shape(chunk[0])
-                views, sketches = self._views(round(width / height, 3))
-                small = np.stack([sketch(to_image(frame, SKETCH_SIDE)) for frame in chunk])
-                self._compare(video, first, chunk, views, sketch_distances(sketches, small))
+                views, of_stills = self._views(round(width / height, 3))
+                self._compare(video, first, chunk, views, of_stills.distances(of_frames))
                 first += len(chunk)
 
     def _compare(
@@ -97,7 +97,7 @@ class StillSearch:
             best.rival = f"frame {other.number} of {other.video}"
         self.matches[still] = best
 
-    def _views_at(self, aspect: float) -> tuple[list[tuple[Path, Rect]], np.ndarray]:
+    def _views_at(self, aspect: float) -> tuple[list[tuple[Path, Rect]], Sketches]:
         """Each still as stretched from a frame of this aspect and, if its borders are plain, as letterboxed."""
         views, sketches = [], []
         for still in self._stills:
@@ -105,7 +105,14 @@ class StillSearch:
             for content in dict.fromkeys((WHOLE, _letterboxed_content(grey, aspect))):
                 views.append((still, content))
                 sketches.append(sketch(_cut(grey, content)))
-        return views, np.stack(sketches)
+        return views, Sketches(sketches)
+
+
+def _chunks(video: Path) -> Generator[tuple[list[av.VideoFrame], Sketches], None, None]:
+    with open_video(video) as container:
+        frames = ((frame, sketch(to_image(frame, SKETCH_SIDE))) for frame in container.decode(video=0))
+        while chunk := list(islice(frames, _CHUNK)):
+            yield [frame for frame, _ in chunk], Sketches([small for _, small in chunk])
 
 
 def _letterboxed_content(grey: np.ndarray, aspect: float) -> Rect:

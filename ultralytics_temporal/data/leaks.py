@@ -9,7 +9,7 @@ import torch
 from ultralytics.utils.metrics import box_iou
 from ultralytics.utils.ops import xywh2xyxy
 
-from ..clips.likeness import sketch_distances
+from ..clips.likeness import Sketches
 from .labelled import LabelledClip
 from .survey import Surveyed
 
@@ -59,7 +59,7 @@ def _twins(probes: list[_Frame], frames: list[_Frame]) -> Iterator[tuple[_Frame,
     """Pairs with the same picture and an object in the same place: a fixed camera alone makes no leak."""
     for start in range(0, len(frames) if probes else 0, _BLOCK):
         block = frames[start : start + _BLOCK]
-        distances = sketch_distances(np.stack([p.sketch for p in probes]), np.stack([f.sketch for f in block]))
+        distances = Sketches([p.sketch for p in probes]).distances(Sketches([f.sketch for f in block]))
         for index in np.flatnonzero(distances.min(axis=1) < _SAME_PICTURE):
             probe, nearest = probes[index], block[distances[index].argmin()]
             alike = np.ptp(probe.sketch.astype(int) - nearest.sketch) <= _SAME_CELL

@@ -1,18 +1,16 @@
 """The loader that stock's prediction loop reads: plain target frames, with their stacks kept beside them."""
 
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import cycle, groupby, islice
-from typing import TypeVar
 
 import numpy as np
 import torch
 
+from ..clips.ahead import read_ahead
 from .stacker import Stacked
 
 Batches = Generator[list[Stacked], None, None]
-_Batch = TypeVar("_Batch")
 
 
 class InputBuffer:
@@ -35,15 +33,17 @@ class InputBuffer:
 class StackLoader:
     """Yields batches as Ultralytics' loaders do. `current` and `input` belong to the batch last yielded.
 
-    Given a second buffer, a thread prepares the next batch in it while the model runs on this one.
+    With `ahead`, a thread prepares the next batch, in a second buffer, while the model runs on this one.
     """
 
-    def __init__(self, batches: Batches, buffers: list[InputBuffer], size: int, mode: str = "image") -> None:
+    def __init__(
+        self, batches: Batches, buffer: InputBuffer, size: int, mode: str = "image", ahead: bool = False
+    ) -> None:
         self.bs, self.mode, self.fps, self.count = size, mode, 30.0, 0
         self.current: list[Stacked] = []
         self.input = torch.empty(0)
-        inputs = _with_inputs(batches, buffers)
-        self._inputs = read_ahead(inputs) if len(buffers) > 1 else inputs
+        inputs = _with_inputs(batches, [buffer, InputBuffer()] if ahead else [buffer])
+        self._inputs = read_ahead(inputs) if ahead else inputs
 
     def __iter__(self) -> Iterator[tuple[list[str], list[np.ndarray], list[str]]]:
         for batch, tensor in self._inputs:
@@ -76,11 +76,3 @@ def _with_inputs(
     with closing(batches):
         for batch, buffer in zip(batches, cycle(buffers)):
             yield batch, buffer.fill(batch)
-
-
-def read_ahead(batches: Generator[_Batch, None, None]) -> Generator[_Batch, None, None]:
-    with closing(batches), ThreadPoolExecutor(max_workers=1, thread_name_prefix="decode") as thread:
-        upcoming = thread.submit(next, batches, None)
-        while batch := upcoming.result():
-            upcoming = thread.submit(next, batches, None)
-            yield batch

@@ -120,7 +120,7 @@ class TemporalPredictor(_Base):
     def _loader(self, request: Request, window: Window, fps: float | None) -> StackLoader:
         size, stride = self.args.batch, self.args.vid_stride
         if request.source is None:
-            return StackLoader(batched(self._loop.flush() if self._loop else [], size), [self._buffer], size)
+            return StackLoader(batched(self._loop.flush() if self._loop else [], size), self._buffer, size)
         source, files = _plain_frames(request.source), listed_files(request.source)
         if not files:
             checked, live, screen, in_memory, *_ = check_source(source)
@@ -129,18 +129,18 @@ class TemporalPredictor(_Base):
             if live:
                 self.source_type.from_img, self.source_type.stream = False, True
                 reader = LiveReader(checked, window, self._new_stacker, stride, self.args.stream_buffer, fps)
-                return StackLoader(batched_rounds(reader.rounds()), [self._buffer], len(reader.sources), "stream")
+                return StackLoader(batched_rounds(reader.rounds()), self._buffer, len(reader.sources), "stream")
             if in_memory:
                 frames = load_inference_source(checked)
                 whole = isinstance(checked, list) or getattr(checked, "filename", None)
                 stacks = self._clip(frames, window, fps) if whole else self._next(frames, window, fps, request.fed)
-                return StackLoader(batched(stacks, size), [self._buffer], size)
+                return StackLoader(batched(stacks, size), self._buffer, size)
             files = found_files(checked)
         self.source_type.from_img = False
         if not getattr(self, "stream", True) and (len(files) > _MANY_FILES or any(map(is_video, files))):
             LOGGER.warning(STREAM_WARNING)
         stacks = FileReader(window, self._new_stacker, stride, fps).stacks(files)
-        return StackLoader(batched(stacks, size), [InputBuffer(), InputBuffer()], size)
+        return StackLoader(batched(stacks, size), InputBuffer(), size, ahead=True)
 
     def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
         stacker = self._new_stacker(window_for(window, fps, "The source"))

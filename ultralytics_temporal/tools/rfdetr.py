@@ -12,9 +12,10 @@ import torch
 from ultralytics.cfg import get_save_dir
 from ultralytics.engine.results import Results
 
+from ..clips.ahead import read_ahead
 from ..data.corpus import Corpus
 from ..engine.file_reader import FileReader, found_files, listed_files
-from ..engine.loader import batched, read_ahead
+from ..engine.loader import batched
 from ..engine.stacker import InputLayout, Stacker
 from ..errors import TemporalError, one_of
 from ..keys import Options, split_keys
