@@ -2,9 +2,11 @@
 
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -20,7 +22,8 @@ class Labeller:
 
     def start(self):
         command = [sys.executable, "-m", "ultralytics_temporal", "label", *(f"{k}={v}" for k, v in self._keys.items())]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8")
+        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # which a shell's background job ignores
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", preexec_fn=heed_ctrl_c)
         found = next(filter(None, (re.search(r"http://[\d.]+:(\d+)", line) for line in self.process.stdout)))
         self.url, self._keys["port"] = found[0], found[1]
 

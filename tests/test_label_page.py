@@ -3,11 +3,13 @@
 import json
 import random
 import shutil
+import signal
 import threading
 from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 from helpers import LEARN, TINY, dataset_of, write_coded_clip, write_coded_images, write_coded_video
 from labelling import Labeller, Page, chromium
@@ -282,6 +284,29 @@ def test_twenty_kills_lose_no_edit_that_was_shown_as_saved(page):
         assert boxes(page) == {0: made}  # the page kept the rest, and has sent it now
     assert len(made) > 40
     assert [file.name for file in Path("labelled/train").iterdir()] == ["a.labels.json"]
+
+
+def test_training_can_be_stopped_and_ends_with_the_server(start):
+    write_coded_clip(Path("clips/a.mp4"), 12)
+    page = start(model=TINY, samples=10**6, device="cpu")
+    server = psutil.Process(page.labeller.process.pid)
+    for end in (lambda: page.tab.get_by_role("button", name="Stop").click(), page.labeller.kill):
+        page.tab.get_by_role("button", name="Train").click()
+        page.wait_for("model", "%", seconds=120)
+        (training,) = server.children()
+        end()
+        if psutil.wait_procs([training], timeout=10)[1]:  # in a container, nothing may collect an orphan
+            assert training.status() == psutil.STATUS_ZOMBIE
+    assert not Path("labelled/best.pt").exists()
+
+
+def test_a_training_that_fails_says_why_and_ctrl_c_ends_the_server(start):
+    write_coded_clip(Path("clips/a.mp4"), 12)
+    page = start(model=TINY, distill_model=TINY, device="cpu")
+    page.tab.click("#train")
+    page.wait_for("model", "distill_model cannot be combined", seconds=120)
+    page.labeller.process.send_signal(signal.SIGINT)
+    assert page.labeller.process.wait(20) == 0
 
 
 def test_names_stay_text(start):

@@ -140,7 +140,8 @@ class TemporalPredictor(_Base):
         if not getattr(self, "stream", True) and (len(files) > _MANY_FILES or any(map(is_video, files))):
             LOGGER.warning(STREAM_WARNING)
         stacks = FileReader(window, self._new_stacker, stride, fps).stacks(files)
-        return StackLoader(batched(stacks, size), InputBuffer(), size, ahead=True)
+        spins_on_every_core = self.model.format == "onnx" and self.device.type == "cpu"  # and would fight a thread
+        return StackLoader(batched(stacks, size), InputBuffer(), size, ahead=not spins_on_every_core)
 
     def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
         stacker = self._new_stacker(window_for(window, fps, "The source"))

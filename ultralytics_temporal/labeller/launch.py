@@ -4,6 +4,7 @@ import mimetypes
 import socket
 import webbrowser
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -103,5 +104,11 @@ def _serve(project: Project, assistant: Assistant, listener: socket.socket, brow
     LOGGER.info(f"Label at {address} (Ctrl+C stops). Every edit is saved in {project.folder}.")
     if browser:
         webbrowser.open(address)
-    with suppress(KeyboardInterrupt):
-        server.run([listener])
+    with ThreadPoolExecutor(1, "serve") as thread, suppress(KeyboardInterrupt):  # a notebook has its own event loop
+        serving = thread.submit(server.run, [listener])
+        try:
+            while not wait([serving], timeout=1).done:  # on Windows, Ctrl+C cannot end a wait
+                pass
+        finally:
+            server.should_exit = True
+    serving.result()

@@ -3,7 +3,7 @@
 // Labels of one object share a `track`. Those that are `interpolated` always lie in an unbroken run between two key
 // frames, and follow when either key moves. Every one is stored, so that what is seen is what is trained on.
 
-import { centre, distance, geometry, isPoint, least, overlap, boxOf } from "./shapes.js";
+import { boxOf, centre, distance, geometry, isPoint, least, overlap } from "./shapes.js";
 
 const LONGEST_RUN = 300; // frames between two keys
 const SAME_OBJECT = 0.5; // of overlap
@@ -68,7 +68,7 @@ export function markAction(draft, frame, label) {
   for (const each of [-1, 1].map((count) => draft.clip.after(frame, count))) {
     if (each !== undefined) copyTo(draft, each, label);
   }
-  return draft.swap(frame, draft.labels(frame).includes(label) ? label : null, { ...label, action: true });
+  return draft.swap(frame, draft.labels(frame).includes(label) ? label : null, { ...asKey(label), action: true });
 }
 
 /** The one among `labels` that is on the same object as `label`, if any. */
