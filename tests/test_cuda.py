@@ -19,8 +19,9 @@ def _nothing_to_download(tmp_path, monkeypatch):
 
 def test_mixed_precision_learns_motion_and_the_cpu_agrees(decoy_data):
     model = YOLO(TINY)
-    on_gpu = model.train(data=decoy_data, **LEARN | {"samples": 4000, "device": 0, "workers": 2}).box.map50
+    on_gpu = model.train(data=decoy_data, **LEARN | {"samples": 4000, "device": 0, "workers": 3}).box.map50
     assert model.trainer.amp
+    assert (model.trainer.train_loader.num_workers, model.trainer.test_loader.num_workers) == (3, 2)
     assert on_gpu > 0.8
     validation = {"data": decoy_data, "plots": False, "workers": 0}
     assert YOLO(model.trainer.best).val(device=0, quantize=16, **validation).box.map50 == pytest.approx(

@@ -116,7 +116,9 @@ def test_version_1_trains_on_the_right_frames_and_is_written_back_whole(version_
         ('"hit"', '"hti"', "frame 9: class 'hti'"),
         ('"last": 9', '"last": 1', "not a segment"),
         ("a.mp4", "gone.mp4", "gone.mp4, which does not exist"),
-        ("\n }\n}", "", "not as the labeller writes it"),
+        ("\n }\n}", "", "not JSON"),
+        ('"version": 1', '"version": "1"', "number in quotes"),
+        ('"version": 1', '"version": 1, "notes": "mine"', "'notes', which saving would lose"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused_by_name(version_1, old, new, message):

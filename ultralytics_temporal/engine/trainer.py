@@ -1,5 +1,6 @@
 """Training on windows. The loop, the loss and the optimizer are stock's."""
 
+import math
 from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -114,6 +115,12 @@ class TemporalTrainer(_Base):
         split = "train" if train else self.args.split
         layout["stretch"] = self.validator_class.stretch
         return TemporalDataset(self.corpus, split, self.window, self.options, self.args, **layout)
+
+    def get_dataloader(self, dataset_path: str, batch_size: int = 16, rank: int = 0, mode: str = "train") -> Any:
+        """Each validation worker holds two batches of whole windows, so there are fewer, to take stock's memory."""
+        frames = self.window.channels / 3 if self.window and mode == "val" else 1
+        with overlaid(self.args, workers=math.ceil(self.args.workers / max(frames, 1))):
+            return super().get_dataloader(dataset_path, batch_size, rank, mode)
 
     def _model_train(self) -> None:
         if self.window and self.epoch == 0 and (side := self.train_loader.dataset.median_side()):

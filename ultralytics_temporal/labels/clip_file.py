@@ -17,9 +17,12 @@ from ..clips.clip import Clip
 from ..errors import TemporalError, is_whole
 from ..files import read_lines, write_text
 from .annotations import Annotations, LabelContext, pixel_box, point_box
+from .malformed import reported
 
 SUFFIX = ".labels.json"
 FORMAT_VERSION = 1
+_EXTENT = ("frame_count", "width", "height")
+_FIELDS = {"version", "source", *_EXTENT, "segments", "frames"}
 Label = dict[str, Any]  # class, x and y; for a box also w and h; and the editor's track, interpolated and action
 Segment = dict[str, Any]  # name, first and last
 
@@ -56,22 +59,19 @@ class ClipFile:
 
     @classmethod
     def load(cls, path: Path) -> ClipFile:
-        try:
+        with reported(path, "Correct it, or restore it"):
             stored = json.loads("\n".join(read_lines(path)), object_pairs_hook=_without_repeats)
             if stored["version"] > FORMAT_VERSION:
                 raise TemporalError(
                     f"{path} is of format version {stored['version']}, and this release reads up to {FORMAT_VERSION}. "
                     "Upgrade ultralytics_temporal."
                 )
+            if unknown := stored.keys() - _FIELDS:
+                raise TemporalError(f"{path} has a field '{min(unknown)}', which saving would lose. Remove it.")
             source = (path.resolve().parent / stored["source"]).resolve()
-            empty = cls(path, source, (stored["frame_count"], stored["width"], stored["height"]), {})
+            empty = cls(path, source, tuple(int(stored[key]) for key in _EXTENT), {})
             frames = _without_repeats([(int(number), labels) for number, labels in stored["frames"].items()])
             return empty.changed(frames, stored["segments"])
-        except TemporalError:
-            raise
-        except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise TemporalError(f"{path} is not as the labeller writes it: {cause}. Correct or restore it.") from error
 
     def changed(self, frames: Mapping[int, list[Label] | None], segments: list[Segment] | None = None) -> ClipFile:
         """A copy with these frames replaced. A frame given as None becomes unlabelled."""
@@ -91,7 +91,7 @@ class ClipFile:
         folder = self.path.resolve().parent
         source = os.path.relpath(self.source, folder) if self.source.drive == folder.drive else self.source
         head = {"version": FORMAT_VERSION, "source": Path(source).as_posix()}
-        head |= {**dict(zip(("frame_count", "width", "height"), self.extent, strict=True)), "segments": self.segments}
+        head |= {**dict(zip(_EXTENT, self.extent, strict=True)), "segments": self.segments}
         fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
         frames = ",\n".join(map(self._lines.__getitem__, sorted(self.frames)))
         write_text(self.path, f'{{\n{fields} "frames": {{\n{frames}\n }}\n}}\n', durable=True)
@@ -133,7 +133,8 @@ class ClipFile:
             case {"name": str(), "first": first, "last": last} if is_whole(first) and is_whole(last) and first <= last:
                 return segment
         raise TemporalError(
-            f"{self.path}: {json.dumps(segment)[:200]} is not a segment. Give it a name, first and last."
+            f"{self.path}: {json.dumps(segment)[:200]} is not a segment. "
+            "Give it a name, and whole numbers as first and last."
         )
 
 

@@ -2,17 +2,15 @@
 
 import json
 import mmap
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from ..clips.clip import Clip
-from ..errors import TemporalError
 from ..files import check_size, read_lines
 from .annotations import Annotations, LabelContext
 from .coco_vid import read_coco_vid
 from .cvat import read_cvat
 from .label_studio import read_label_studio
+from .malformed import reported
 from .track import Entry
 from .vaa import read_vaa
 
@@ -24,7 +22,7 @@ def read_document(path: Path) -> list[Entry]:
     """The labels in a file, clip by clip. Nothing for a file of another kind, which is not even parsed."""
     if not path.stat().st_size:
         return []
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content, _reported(path):
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content, reported(path):
         if path.suffix.lower() == ".xml":
             if b"<annotations" not in content[:65536].replace(b"\0", b""):
                 return []
@@ -38,19 +36,5 @@ def read_document(path: Path) -> list[Entry]:
 
 
 def read_entry(entry: Entry, clip: Clip, context: LabelContext) -> Annotations:
-    with _reported(entry.file):
+    with reported(entry.file):
         return entry.read(clip, context)
-
-
-@contextmanager
-def _reported(path: Path) -> Iterator[None]:
-    """Readers take a document's structure for granted; what they trip over is reported here."""
-    try:
-        yield
-    except TemporalError:
-        raise
-    except json.JSONDecodeError as error:
-        raise TemporalError(f"{path}, line {error.lineno}: not JSON ({error.msg}). Export it again.") from error
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise TemporalError(f"{path} is not as its tool writes it: {cause}. Export it again.") from error
