@@ -39,6 +39,7 @@ VERSION_1 = """{
  "frame_count": 12,
  "width": 128,
  "height": 96,
+ "bytes": 20000,
  "segments": [{"name": "rally", "first": 2, "last": 9}],
  "frames": {
   "2": [{"class": "ball", "x": 32, "y": 24, "w": 64, "h": 12, "track": 1}],
@@ -76,7 +77,9 @@ def start(monkeypatch):
 
 @pytest.fixture
 def version_1():
-    write_coded_video(Path("clips/a.mp4"), 12)
+    video = write_coded_video(Path("clips/a.mp4"), 12)
+    room = 20000 - video.stat().st_size  # encoders differ, so an MP4 "free" box brings it to the stated size
+    video.write_bytes(video.read_bytes() + room.to_bytes(4, "big") + b"free" + bytes(room - 8))
     FILE.parent.mkdir(parents=True)
     FILE.write_text(VERSION_1)
     return write_yaml(Path("labelled"), "train", "train", "[hit, ball]", point_size=16)
@@ -107,7 +110,8 @@ def test_version_1_trains_on_the_right_frames_and_is_written_back_whole(version_
     ("old", "new", "message"),
     [
         ('"version": 1', '"version": 2', "Upgrade"),
-        ('"frame_count": 12', '"frame_count": 13', "made for 13 frames of 128x96, but .* has 12 frames"),
+        ('"frame_count": 12', '"frame_count": 13', "made for 13 frames of 128x96 .* has 12 frames"),
+        ("20000", "20001", "in 20001 bytes, but .* in 20000 bytes"),
         ('"7": []', '"12": []', "frame 12, which .* lacks"),
         ('"7": []', '"2": []', "'2' is there twice"),
         ('"7": []', '"02": []', "2 is there twice"),
@@ -137,7 +141,7 @@ _LABELS = st.lists(
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.dictionaries(st.integers(0, 12), st.none() | _LABELS, max_size=3), max_size=4))
 def test_any_run_of_edits_reads_back_as_it_was_made(edits):
-    file, expected = ClipFile(FILE, Path("a.mp4").resolve(), (13, 128, 96), {}), {}
+    file, expected = ClipFile(FILE, Path("a.mp4").resolve(), (13, 128, 96, 1), {}), {}
     for edit in edits:
         (file := file.changed(edit)).save()
         expected |= edit
@@ -205,6 +209,9 @@ def test_labels_follow_a_clip_that_moved_and_never_go_to_its_namesake(start):
     client = start("others")
     assert client.get(client.clip()).json()["frames"] == {}
     shutil.move("clips", "moved")
+    write_coded_video(Path("camera2/a.mp4"), 12, crf="30")  # as long and as large, but other footage
+    client = start("camera2")
+    assert client.get(client.clip()).json()["frames"] == {}
     client = start("moved")
     assert client.get(client.clip()).json()["frames"] == {"3": [BOX]}
     assert json.loads(FILE.read_text())["source"] == "../../moved/a.mp4"

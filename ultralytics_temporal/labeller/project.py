@@ -145,7 +145,7 @@ def _joined(*lists: Sequence[Any] | Mapping[int, Any]) -> list[str]:
 
 
 def _moved(clip: Clip, chosen: Chosen, files: dict[Path, ClipFile]) -> ClipFile | None:
-    """The file of a clip that has the same name, length and size, and is no longer where it was."""
+    """The file of a clip that has the same name and extent, and is no longer where it was."""
     mark = clip.path.resolve().name, extent_of(clip)
     lost = [file for file in files.values() if (file.source.name, file.extent) == mark and not file.source.exists()]
     if not lost:

@@ -21,7 +21,7 @@ from .malformed import reported
 
 SUFFIX = ".labels.json"
 FORMAT_VERSION = 1
-_EXTENT = ("frame_count", "width", "height")
+_EXTENT = ("frame_count", "width", "height", "bytes")
 _FIELDS = {"version", "source", *_EXTENT, "segments", "frames"}
 Label = dict[str, Any]  # class, x and y; for a box also w and h; and the editor's track, interpolated and action
 Segment = dict[str, Any]  # name, first and last
@@ -37,7 +37,7 @@ class ClipFile:
 
     Attributes:
         source: The video, or the clip's first image.
-        extent: The clip's frame count, width and height, by which a clip that was cut or replaced is noticed.
+        extent: The clip's frame count, width and height and the size of `source`, by which another clip is noticed.
         frames: The labels of each labelled frame. An empty list is a background frame.
     """
 
@@ -98,10 +98,10 @@ class ClipFile:
 
     def check_fits(self, clip: Clip) -> None:
         if self.extent != extent_of(clip):
-            was, now = ("{} frames of {}x{}".format(*extent) for extent in (self.extent, extent_of(clip)))
+            was, now = ("{} frames of {}x{} in {} bytes".format(*extent) for extent in (self.extent, extent_of(clip)))
             raise TemporalError(
                 f"{self.path} was made for {was}, but {clip.path} has {now}, so its labels may not fit. "
-                "Restore the clip that was labelled."
+                "Restore the clip that was labelled or, if this is the same frame for frame, correct those fields."
             )
         if absent := self.frames.keys() - set(clip.numbers):
             raise TemporalError(f"{self.path} labels frame {min(absent)}, which {clip.path} lacks. Remove that entry.")
@@ -147,7 +147,7 @@ def by_source(files: Iterable[ClipFile]) -> dict[Path, ClipFile]:
 
 
 def extent_of(clip: Clip) -> tuple[int, ...]:
-    return len(clip.numbers), *clip.shape[::-1]
+    return len(clip.numbers), *clip.shape[::-1], clip.path.stat().st_size
 
 
 def is_point(label: Label) -> bool:
