@@ -17,7 +17,7 @@ from ultralytics.utils import LOGGER
 from ultralytics_temporal import YOLO
 
 FORMATS = ["torchscript", "onnx", "openvino", "onnx:8", "openvino:8"]
-FRAMES = 60
+FRAMES = 200
 
 
 def main() -> None:

@@ -38,5 +38,7 @@ def test_prediction_feeds_the_declared_frames(coded_video, fusion, quantize):
     model = model_with((-3, 0, 1), fusion)
     stacks = record_inputs(model)
     model.predict(coded_video, device=0, quantize=quantize, batch=2)
+    stacks.clear()  # stock warms a GPU up by running the first batch twice
+    model.predict(coded_video, device=0, quantize=quantize, batch=2)
     assert {(stack.device.type, stack.dtype) for stack in stacks} == {("cuda", torch.half if quantize else torch.float)}
     assert [decode(stack.cpu(), 3)[1] for stack in stacks] == [expected(n, (-3, 0, 1), 12) for n in range(12)]

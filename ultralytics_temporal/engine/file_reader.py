@@ -112,6 +112,8 @@ def listed_files(source: Any) -> list[Path]:
 
 def found_files(source: str | Path) -> list[Path]:
     """The videos and images that stock finds for a file, a folder or a glob, with the images in frame order."""
+    if is_video(Path(source)) and Path(source).is_file():  # stock would open it, which takes as long as a few frames
+        return [Path(source).absolute()]
     stock = LoadImagesAndVideos(source)
     stock.close()
     files = list(map(Path, stock.files))
