@@ -139,3 +139,8 @@ def test_bad_input_is_refused_before_anything_is_written(finds, keys, message):
     with pytest.raises(TemporalError, match=message):
         events(**{"model": finds(), "source": "a.mp4", **keys})
     assert not RUN.exists()
+
+
+def test_a_misspelt_key_gets_a_suggestion():
+    with pytest.raises(SystemExit, match="Did you mean 'min_frames'"):
+        main(["events", "model=best.pt", "source=a.mp4", "min_frame=3"])

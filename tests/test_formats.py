@@ -11,6 +11,8 @@ from helpers import dataset_of, model_with, windows_of, write_coded_images, writ
 from ultralytics_temporal import TemporalError
 from ultralytics_temporal.clips.encode import write_video
 from ultralytics_temporal.data.corpus import Corpus, holds_clips
+from ultralytics_temporal.labeller.chosen import Chosen
+from ultralytics_temporal.labeller.project import Project
 
 HERE = Path()
 WIDTH, HEIGHT = 128, 96
@@ -150,6 +152,15 @@ def test_the_same_labels_give_the_same_samples_in_every_format(name):
     FORMATS[name]()
     assert [pixels(clip) for clip in read()] == [BOXES]
     assert windows_of(dataset_of("data.yaml")) == [(0, [n - 2, n - 1, n]) for n in BOXES]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_the_labeller_opens_every_format(name):
+    write_coded_video(Path("clips/a.mp4"), 10)
+    FORMATS[name]()
+    Project(Path("labelled"), Chosen(Path("clips"), apart=Path("labelled")), NAMES, [])
+    (copied,) = read(train="labelled", val="labelled")
+    assert pixels(copied) == BOXES
 
 
 def test_coco_vid_labels_images_by_their_file_names():

@@ -13,7 +13,7 @@ from ultralytics.utils import DEFAULT_CFG_DICT, LOGGER
 
 import ultralytics_temporal
 
-from .errors import TemporalError, did_you_mean
+from .errors import TemporalError, closest, did_you_mean
 from .keys import TEMPORAL_KEYS, check_arguments, split_keys, with_cfg
 
 TOOLS = ("demo", "compare", "explain", "check", "link", "superframes", "label", "events", "cache")
@@ -96,11 +96,11 @@ def _run_tool(name: str, arguments: dict[str, Any]) -> None:
     tool = getattr(ultralytics_temporal, name)
     arguments.pop("task", None)
     parameters = inspect.signature(tool).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        for key in arguments.keys() - parameters.keys():
-            raise TemporalError(
-                f"{name} has no key '{key}'.{did_you_mean(key, parameters)} It takes {', '.join(parameters)}."
-            )
+    own = [key for key, parameter in parameters.items() if parameter.kind is not parameter.VAR_KEYWORD]
+    passes_on = len(own) < len(parameters)
+    for key in arguments.keys() - {*own, *((*DEFAULT_CFG_DICT, *TEMPORAL_KEYS) if passes_on else ())}:
+        if not passes_on or closest(key, own, cutoff=0.8):  # the rest are checked where they are passed to
+            raise TemporalError(f"{name} has no key '{key}'.{did_you_mean(key, own)} It takes {', '.join(own)}.")
     if getattr(tool(**arguments), "faults", None):
         sys.exit(1)
 
