@@ -14,5 +14,5 @@ plots: False
 seeds: 2
 
 arms:
-  crowd: {cfg: crowd.yaml, lr0: 0.001}
+  crowd: {cfg: crowd.yaml, lr0: [0.0005, 0.001]}
   one frame: {frames: 1, lr0: [0.0005, 0.001]}
