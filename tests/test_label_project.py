@@ -217,6 +217,15 @@ def test_labels_follow_a_clip_that_moved_and_never_go_to_its_namesake(start):
     assert json.loads(FILE.read_text())["source"] == "../../moved/a.mp4"
 
 
+def test_linked_frames_keep_the_numbers_of_their_links(start):
+    write_coded_images(Path("originals"), range(6))
+    Path("clips").mkdir()
+    for number in range(6):
+        Path(f"clips/f{number + 1}.png").symlink_to(Path(f"originals/f{number}.png").absolute())
+    start().put_labels({4: [BOX], 6: []})
+    assert windows_of(dataset_of("labelled/data.yaml")) == [(0, [1, 2, 3])]
+
+
 def test_a_project_inside_the_clips_folder_never_doubles_a_clip(start):
     write_coded_video(Path("clips/a.mp4"), 6)
     start(out="clips/labelled").put_labels({3: [BOX]})

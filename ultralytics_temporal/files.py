@@ -40,6 +40,11 @@ def read_lines(path: Path) -> list[str]:
     return text.split("\n")
 
 
+def located(path: Path) -> Path:
+    """One spelling for a file's place. A link keeps its own name, which may hold its frame number or its format."""
+    return path.parent.resolve() / path.name
+
+
 def natural_key(path: Path | str) -> list[Any]:
     """A sort key that puts f9 before f10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]

@@ -16,6 +16,7 @@ from ..clips.clip import Clip
 from ..clips.decode import is_video
 from ..clips.images import ImageClip, image_clips, is_image, sequence_name
 from ..errors import TemporalError
+from ..files import located
 from ..labels.annotations import NO_BOXES, Annotations, LabelContext
 from ..labels.clip_file import ClipFile, by_source
 from ..labels.csv_file import read_csv
@@ -86,7 +87,7 @@ class LabelledClipReader:
     def _with_clip_files(self, clips: list[LabelledClip]) -> list[LabelledClip]:
         """`clips` and those that the labeller's files name, which may lie anywhere."""
         for labelled in clips:
-            if labelled.labels.frames and (file := self._clip_files.get(labelled.clip.path.resolve())):
+            if labelled.labels.frames and (file := self._clip_files.get(located(labelled.clip.path))):
                 raise TemporalError(
                     f"{labelled.clip.path} has two sets of labels, its own and {file.path}. "
                     "Train on the labeller's data.yaml, or keep its folder out of this one."
@@ -110,7 +111,7 @@ class LabelledClipReader:
 
     def _video(self, video: Path) -> LabelledClip | None:
         labels = self._pairing.of_video(video)
-        if labels is None and video.resolve() in self._clip_files:
+        if labels is None and located(video) in self._clip_files:
             return None
         if labels is None and not self._context.unlabeled_is_background:
             LOGGER.warning(f"{video} is left out: it has no file or folder of labels named {video.stem}.")

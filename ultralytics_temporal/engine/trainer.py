@@ -128,7 +128,7 @@ class TemporalTrainer(_Base):
         super()._model_train()
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
-        if self.window and self.device.type == "cpu":  # where a step then takes a third less; stock does so on CUDA
+        if self.window and self.device.type == "cpu":  # where this layout is quicker to convolve
             batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
         crop = getattr(self.train_loader.dataset, "crop", None) if self.args.multi_scale else None
         with overlaid(self.args, **{"imgsz": crop} if crop else {}):  # `multi_scale` varies the crop's size

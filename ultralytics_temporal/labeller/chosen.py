@@ -10,6 +10,7 @@ from ..data.corpus import SPLITS, Corpus
 from ..data.labelled import LabelledClip, LabelledClipReader
 from ..data.sources import Sources
 from ..errors import TemporalError
+from ..files import located
 from ..labels.annotations import LabelContext
 from ..labels.clip_file import ClipFile
 
@@ -36,8 +37,8 @@ class Chosen:
         found: dict[Path, tuple[Clip, str]] = {}
         for split, sources in self._sources.items():
             for clip in sources.all_clips(FrameCache(), data.get("fps")):
-                if not clip.path.resolve().is_relative_to(apart.resolve()):
-                    found.setdefault(clip.path.resolve(), (clip, split))
+                if not located(clip.path).is_relative_to(apart.resolve()):
+                    found.setdefault(located(clip.path), (clip, split))
         self.split_of = dict(found.values())
         self.clips = list(self.split_of)
         if not self.clips:

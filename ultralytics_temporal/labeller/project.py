@@ -15,7 +15,7 @@ from ultralytics.utils import LOGGER, YAML
 
 from ..clips.clip import Clip, version_of
 from ..errors import TemporalError
-from ..files import atomic
+from ..files import atomic, located
 from ..labels.annotations import LabelContext
 from ..labels.clip_file import SUFFIX, ClipFile, Label, Segment, by_source, extent_of, is_point
 from .chosen import Chosen
@@ -109,7 +109,7 @@ class Project:
         return {name for name, _ in kinds if (name, False) not in kinds}
 
     def _file_for(self, clip: Clip, chosen: Chosen, files: dict[Path, ClipFile]) -> ClipFile:
-        source = clip.path.resolve()
+        source = located(clip.path)
         if source in files:
             return files[source]
         if moved := _moved(clip, chosen, files):
@@ -146,12 +146,12 @@ def _joined(*lists: Sequence[Any] | Mapping[int, Any]) -> list[str]:
 
 def _moved(clip: Clip, chosen: Chosen, files: dict[Path, ClipFile]) -> ClipFile | None:
     """The file of a clip that has the same name and extent, and is no longer where it was."""
-    mark = clip.path.resolve().name, extent_of(clip)
+    mark = clip.path.name, extent_of(clip)
     lost = [file for file in files.values() if (file.source.name, file.extent) == mark and not file.source.exists()]
     if not lost:
         return None
-    new = (each for each in chosen.clips if each.path.resolve() not in files)
-    if len(lost) > 1 or sum((each.path.resolve().name, extent_of(each)) == mark for each in new) > 1:
+    new = (each for each in chosen.clips if located(each.path) not in files)
+    if len(lost) > 1 or sum((each.path.name, extent_of(each)) == mark for each in new) > 1:
         raise TemporalError(
             f"{lost[0].path} labels {lost[0].source}, which is gone, and several clips or label files are like it. "
             'Write the clip\'s new path as "source" in that file.'

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..clips.clip import Clip
 from ..errors import TemporalError, is_whole
-from ..files import read_lines, write_text
+from ..files import located, read_lines, write_text
 from .annotations import Annotations, LabelContext, pixel_box, point_box
 from .malformed import reported
 
@@ -55,7 +55,7 @@ class ClipFile:
             number: [_label_of(row, clip.shape, names, annotations.points) for row in rows]
             for number, rows in annotations.frames.items()
         }
-        return cls(path, clip.path.resolve(), extent_of(clip), frames)
+        return cls(path, located(clip.path), extent_of(clip), frames)
 
     @classmethod
     def load(cls, path: Path) -> ClipFile:
@@ -68,7 +68,7 @@ class ClipFile:
                 )
             if unknown := stored.keys() - _FIELDS:
                 raise TemporalError(f"{path} has a field '{min(unknown)}', which saving would lose. Remove it.")
-            source = (path.resolve().parent / stored["source"]).resolve()
+            source = located(path.resolve().parent / stored["source"])
             empty = cls(path, source, tuple(int(stored[key]) for key in _EXTENT), {})
             frames = _without_repeats([(int(number), labels) for number, labels in stored["frames"].items()])
             return empty.changed(frames, stored["segments"])
