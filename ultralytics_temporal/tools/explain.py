@@ -15,7 +15,8 @@ from ultralytics.utils import LOGGER
 from ultralytics.utils.ops import scale_masks
 
 from ..clips.clip import Clip
-from ..data.sources import clips_in
+from ..clips.images import image_clips, is_image
+from ..clips.video import VideoClip
 from ..errors import TemporalError, is_whole
 from ..files import atomic
 from ..model import YOLO
@@ -53,9 +54,7 @@ def explain(
     """
     if not model or not source:
         raise TemporalError("explain needs model=best.pt and source=video.mp4.")
-    clip, *others = clips_in(source)
-    if others:
-        raise TemporalError(f"{source} holds {len(others) + 1} clips. Give a folder with one, or a video.")
+    clip = _open(Path(source))
     numbers = [clip.numbers[len(clip.numbers) // 2]] if at is None else at if isinstance(at, Sequence) else [at]
     if not all(is_whole(number) and number in clip.numbers for number in numbers):
         raise TemporalError(f"at={at} is not in {source}. Use frames from {clip.numbers[0]} to {clip.numbers[-1]}.")
@@ -67,6 +66,17 @@ def explain(
             _figure(explanations).savefig(scratch, dpi=110)
     LOGGER.info(f"Results saved to {folder}")
     return explained
+
+
+def _open(source: Path) -> Clip:
+    if not source.is_dir():
+        return VideoClip(source)
+    clips = image_clips(filter(is_image, source.glob("[!.]*")), None)
+    if len(clips) != 1:
+        raise TemporalError(
+            f"{source} holds {len(clips)} clips of numbered images. Give a folder with one, or a video."
+        )
+    return clips[0]
 
 
 def _explain(model: YOLO, clip: Clip, number: int, conf: float) -> Explanation:
