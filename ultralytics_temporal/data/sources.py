@@ -109,7 +109,11 @@ def clips_in(source: str | Path) -> list[Clip]:
         raise TemporalError(f"{source} does not exist. Give a video file, or a folder of videos or numbered images.")
     if not path.is_dir():
         return [FrameCache().open_video(path)]
-    if not (clips := Sources.find(str(path)).all_clips(FrameCache())):
+    return check_any_clips(Sources.find(str(path)).all_clips(FrameCache()), source)
+
+
+def check_any_clips(clips: list[Clip], source: str | Path) -> list[Clip]:
+    if not clips:
         raise TemporalError(f"{source} holds no video and no numbered images. Give a video, or their folder.")
     return clips
 

@@ -76,7 +76,7 @@ class Assistant:
         self._propose_with(self._best)
 
     def _propose_with(self, weights: Path) -> None:
-        proposer = Proposer(weights, self._project.names, self._train_keys.get("device"))
+        proposer = Proposer(weights, self._project.context, self._train_keys.get("device"))
         if not proposer.classes:
             LOGGER.info(f"{weights} knows none of {self._project.names}, so it proposes nothing until it is trained.")
             return

@@ -8,7 +8,7 @@ from ..clips.clip import Clip
 from ..clips.decode import is_video
 from ..data.corpus import SPLITS, Corpus
 from ..data.labelled import LabelledClip, LabelledClipReader
-from ..data.sources import Sources
+from ..data.sources import Sources, check_any_clips
 from ..errors import TemporalError
 from ..files import located
 from ..labels.annotations import LabelContext
@@ -40,9 +40,7 @@ class Chosen:
                 if not located(clip.path).is_relative_to(apart.resolve()):
                     found.setdefault(located(clip.path), (clip, split))
         self.split_of = dict(found.values())
-        self.clips = list(self.split_of)
-        if not self.clips:
-            raise TemporalError(f"{source} holds no video and no numbered images. Give a video, or their folder.")
+        self.clips = check_any_clips(list(self.split_of), source)
 
     def name_of(self, clip: Clip) -> str:
         return clip.path.relative_to(self._root).as_posix() if clip.path.is_relative_to(self._root) else str(clip.path)

@@ -11,6 +11,7 @@ from ultralytics.utils import LOGGER
 from ultralytics.utils.ops import xyxy2xywh
 
 from ..errors import TemporalError
+from ..labels.annotations import LabelContext
 from ..labels.clip_file import new_label
 from ..model import YOLO
 from ..tools.detections import check_finds_boxes, detections
@@ -28,11 +29,11 @@ class Proposer:
         found: For each clip's id, the frames looked at so far, in that order.
     """
 
-    def __init__(self, weights: Path, names: Sequence[str], device: Any) -> None:
+    def __init__(self, weights: Path, project: LabelContext, device: Any) -> None:
         self.weights, self.id = weights, uuid4().hex
         self._model, self._device = check_finds_boxes(YOLO(weights)), device
-        ours = {name.casefold(): name for name in names}
-        self.classes = {i: ours[name.casefold()] for i, name in self._model.names.items() if name.casefold() in ours}
+        matches = {index: project.index_of(name) for index, name in self._model.names.items()}
+        self.classes = {index: project.names[match] for index, match in matches.items() if match is not None}
         self.found: dict[str, list[Proposals]] = {}
         self._progress: dict[str, Any] = {"done": 0, "total": 0, "error": None}
         self._thread = threading.Thread()

@@ -30,9 +30,13 @@ class LabelContext:
     exported_names: tuple[str, ...] = ()  # the class order of the export being read, if it has its own
     unlabeled_is_background: bool = False
 
+    def index_of(self, name: str) -> int | None:
+        """The class of exactly this name, or else of this name in another letter case."""
+        return self._indices.get(name, self._indices.get(name.casefold()))
+
     def class_id(self, text: str, where: str) -> int:
-        """The index of a class that is given by name, in any letter case, or by index."""
-        index = self._index_of.get(text, self._index_of.get(text.casefold()))
+        """The index of a class that is given by name or by index."""
+        index = self.index_of(text)
         if index is None and (whole := text.removesuffix(".0")).isdecimal() and int(whole) in self.names:
             index = int(whole)
         if index is not None or self.single_cls:
@@ -47,7 +51,7 @@ class LabelContext:
         return self.point_size or DEFAULT_POINT_SHARE * max(shape)
 
     @cached_property
-    def _index_of(self) -> dict[str, int]:
+    def _indices(self) -> dict[str, int]:
         folded = {name.casefold(): index for index, name in self.names.items()}
         return folded | {name: index for index, name in self.names.items()}
 

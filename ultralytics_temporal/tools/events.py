@@ -19,6 +19,7 @@ from ..data.sources import clips_in
 from ..errors import TemporalError, did_you_mean, is_whole, positive_number, whole_number
 from ..files import atomic, write_text
 from ..keys import check_arguments, listed
+from ..labels.annotations import LabelContext
 from ..model import YOLO
 from .detections import check_finds_boxes, detections
 
@@ -132,8 +133,7 @@ def _event(run: _Run, clip: Clip, names: Mapping[int, str]) -> Event:
 
 
 def _class_id(wanted: Any, names: Mapping[int, str]) -> int:
-    by_name = {name.casefold(): index for index, name in names.items()}
-    index = wanted if is_whole(wanted) else by_name.get(str(wanted).casefold())
+    index = wanted if is_whole(wanted) else LabelContext(names).index_of(str(wanted))
     if index is None or index not in names:
         raise TemporalError(
             f"classes={wanted!r} is not a class of the model, whose names are {dict(names)}."
