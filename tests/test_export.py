@@ -36,6 +36,7 @@ def best_boxes(results):
         ({"format": "onnx", "imgsz": [160, 256], "batch": 2}, 0.005),
         ({"format": "onnx", "quantize": 16}, 0.01),
         ({"format": "onnx", "quantize": 8}, 0.03),
+        ({"format": "onnx", "quantize": 8, "dynamic": True}, 0.03),
         ({"format": "openvino", "dynamic": True}, 0.02),  # it computes in bfloat16 where the CPU can
         ({"format": "openvino", "quantize": 16}, 0.02),
         ({"format": "openvino", "quantize": 8}, 0.03),
@@ -140,7 +141,9 @@ def test_int8_leaves_the_first_conv_in_float_so_that_frames_still_cancel(ball_mo
     options = {"quantize": 8, "data": decoy_data, "label_step": 16}
     graph = onnx.load(ball_model.export(format="onnx", **options)).graph
     floats = {tensor.name for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.FLOAT}
-    assert [node.input[1] in floats for node in graph.node if node.op_type == "Conv"][:3] == [True, False, False]
+    convs = [node for node in graph.node if node.op_type == "Conv"]
+    assert [set(conv.input[1:]) <= floats for conv in convs[:3]] == [True, False, False]
+    assert "QuantizeLinear" not in [node.op_type for node in graph.node if "images" in node.input]
     model = openvino.Core().read_model(next(Path(ball_model.export(format="openvino", **options)).glob("*.xml")))
     convs = [node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution"]
     assert [conv.input_value(1).get_node().get_type_name() == "Constant" for conv in convs[:3]] == [True, False, False]

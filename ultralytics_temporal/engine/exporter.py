@@ -60,7 +60,7 @@ class TemporalExporter(Exporter):
     def export_onnx(self, *args: Any, **kwargs: Any) -> str:
         file = super().export_onnx(*args, **kwargs)
         if self.args.format == "onnx" and self.args.quantize == 8 and not self.qat and len(self.window) > 1:
-            restore_first_conv(file, first_conv(self.model).conv.weight.detach().cpu().contiguous().numpy())
+            restore_first_conv(file, first_conv(self.model).conv)
         return file
 
     def export_openvino(self, *args: Any, **kwargs: Any) -> str:

@@ -8,16 +8,23 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
+from torch import nn
 
 
-def restore_first_conv(onnx_file: str, weight: np.ndarray) -> None:
+def restore_first_conv(onnx_file: str, conv: nn.Conv2d) -> None:
+    """With its input and its bias in float too, ONNX Runtime gives it a kernel that is several times faster."""
     import onnx
 
     model = onnx.load(onnx_file)
     stem = next(node for node in model.graph.node if node.op_type == "Conv")
-    stem.input[1] = "first_conv_float_weight"
-    model.graph.initializer.append(onnx.numpy_helper.from_array(weight, stem.input[1]))
+    floats = {f"first_conv_float_{name}": value.detach().cpu().numpy() for name, value in conv.named_parameters()}
+    stem.input[1:] = floats
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(value, name) for name, value in floats.items())
+    maker = {node.output[0]: node for node in model.graph.node}
+    dequantize = maker[stem.input[0]]
+    quantize = maker[dequantize.input[0]]
+    dequantize.CopyFrom(onnx.helper.make_node("Identity", quantize.input[:1], dequantize.output))
+    model.graph.node.remove(quantize)
     onnx.save(model, onnx_file)
 
 
