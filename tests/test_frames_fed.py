@@ -1,5 +1,7 @@
 """Training, validation and prediction feed the network exactly the declared frames, in order and in RGB."""
 
+from itertools import accumulate
+
 import cv2
 import pytest
 import torch
@@ -20,9 +22,13 @@ from helpers import (
     write_coded_video,
     write_yaml,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
-from ultralytics_temporal import YOLO
+from ultralytics_temporal import YOLO, TemporalDetectionPredictor
 from ultralytics_temporal.clips.encode import write_video
+from ultralytics_temporal.engine.buffers import InputTape
+from ultralytics_temporal.engine.stacker import Stacked
 
 WINDOWS = [
     ((-2, -1, 0), "motion", False),
@@ -108,6 +114,41 @@ def test_prediction_feeds_the_declared_frames(coded_data, offsets, fusion, gray,
     assert [decode(stack, len(offsets)) for stack in stacks] == [(c, expected(n, offsets, size)) for c, n, size in kept]
     assert [number_of(result.orig_img) for result in results] == [n for _, n, _ in kept]
     assert [result.frame for result in results] == [n for _, n, _ in kept]
+
+
+@each_window
+@pytest.mark.parametrize("format", ["torchscript", "onnx"])  # with and without a thread that works ahead
+def test_an_export_is_fed_the_very_same_tensors_as_its_checkpoint(coded_data, offsets, fusion, gray, format):
+    model, stacks = model_with(offsets, fusion, gray), []
+    exported = YOLO(model.export(format=format, imgsz=64))
+    exported.add_callback("on_predict_batch_end", lambda predictor: stacks.extend(predictor.dataset.input.clone()))
+    reference = record_inputs(model)
+    for each in (model, exported):
+        for vid_stride in (1, 2):
+            each.predict(coded_data.parent / "clips", vid_stride=vid_stride, rect=False)
+    assert torch.equal(torch.stack(stacks), torch.stack(reference))
+
+
+@given(st.integers(1, 5), st.lists(st.sampled_from([1, 1, 1, 1, 0, 2]), min_size=2, max_size=60))
+def test_the_tape_holds_each_window_until_the_next_is_made(count, moves):
+    frames, tape = [torch.full((3, 2, 2), n, dtype=torch.uint8) for n in range(130)], InputTape()
+    inputs = []
+    for start in accumulate(moves):
+        window = frames[start : start + count]
+        inputs.append((tape.fill([Stacked(None, window, None)]), torch.cat(window)[None] / 255))
+        assert all(torch.equal(*pair) for pair in inputs[-2:])
+
+
+def test_a_predictor_that_changes_its_input_in_place_spoils_no_later_window(coded_video):
+    stacks = []
+
+    class Wiping(TemporalDetectionPredictor):
+        def preprocess(self, images):
+            stacks.extend((tensor := super().preprocess(images)).clone())
+            return tensor.zero_()
+
+    YOLO(model_with((-2, -1, 0)).export(format="torchscript", imgsz=64)).predict(coded_video, predictor=Wiping)
+    assert [decode(stack, 3)[1] for stack in stacks] == [expected(n, (-2, -1, 0), 12) for n in range(12)]
 
 
 def test_two_videos_in_one_prediction_batch_keep_their_own_windows(tmp_path):

@@ -18,9 +18,10 @@ from ..errors import TemporalError
 from ..keys import Options, split_keys
 from ..nn.metadata import check_needs_no_window, window_to_run
 from ..window import Window
+from .buffers import InputBuffer, InputTape
 from .file_reader import FileReader, found_files, listed_files
 from .live import LiveReader
-from .loader import InputBuffer, StackLoader, batched, batched_rounds
+from .loader import StackLoader, batched, batched_rounds
 from .overlay import overlaid
 from .stacker import InputLayout, Stacked, Stacker, Target
 
@@ -112,6 +113,12 @@ class TemporalPredictor(_Base):
         """PyTorch's CPU backend convolves such input without a copy. The others are given planes, as in stock."""
         return self.model.format == "pt" and self.device.type == "cpu"
 
+    @property
+    def _takes_tape(self) -> bool:
+        """Inputs from a tape overlap, so they are kept from a subclass's `preprocess`, which may work in place."""
+        planar_floats = self.device.type == "cpu" and not self._channels_last and not self.model.fp16
+        return planar_floats and self.args.batch == 1 and type(self).preprocess is TemporalPredictor.preprocess
+
     def _new_stacker(self, window: Window) -> Stacker:
         dtype = torch.half if self.model.fp16 else torch.float
         layout = InputLayout(lambda image: self.pre_transform([image])[0], self.device, self._channels_last, dtype)
@@ -140,8 +147,9 @@ class TemporalPredictor(_Base):
         if not getattr(self, "stream", True) and (len(files) > _MANY_FILES or any(map(is_video, files))):
             LOGGER.warning(STREAM_WARNING)
         stacks = FileReader(window, self._new_stacker, stride, fps).stacks(files)
-        spins_on_every_core = self.model.format == "onnx" and self.device.type == "cpu"  # and would fight a thread
-        return StackLoader(batched(stacks, size), InputBuffer(), size, ahead=not spins_on_every_core)
+        ahead = self.model.format != "onnx" or self.device.type != "cpu"  # there it spins, and would fight a thread
+        buffer = InputTape() if self._takes_tape else InputBuffer(ahead)
+        return StackLoader(batched(stacks, size), buffer, size, ahead=ahead)
 
     def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
         stacker = self._new_stacker(window_for(window, fps, "The source"))

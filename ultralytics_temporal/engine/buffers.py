@@ -1,0 +1,56 @@
+"""The network's float input, in memory that is reused."""
+
+from itertools import cycle
+from operator import is_
+
+import numpy as np
+import torch
+
+from .stacker import Stacked
+
+_WINDOWS_ON_TAPE = 4  # at least three, so that the start is free again by the time that the end is reached
+
+
+class InputBuffer:
+    """Converts every frame of every window. With `ahead`, an input stays whole while the next is made."""
+
+    def __init__(self, ahead: bool = False) -> None:
+        self._tensors = [torch.empty(0)] * (1 + ahead)
+        self._turns = cycle(range(len(self._tensors)))
+
+    @torch.inference_mode()  # which a thread does not inherit
+    def fill(self, batch: list[Stacked]) -> torch.Tensor:
+        turn, layout = next(self._turns), batch[0].layout
+        if self._tensors[turn].shape != (shape := (len(batch), *batch[0].pixels.shape)):
+            order = torch.channels_last if layout.channels_last else torch.contiguous_format
+            self._tensors[turn] = torch.empty(shape, dtype=layout.dtype, device=layout.device, memory_format=order)
+        for row, stacked in zip(self._tensors[turn], batch, strict=True):
+            row.copy_(stacked.pixels)
+        return self._tensors[turn].div_(255)
+
+
+class InputTape:
+    """Planar frames one after another, on the CPU, of which a batch of one window is a slice.
+
+    A window that has moved on by a frame shares the rest with the last one, so it converts as little as one frame does.
+    An input stays whole while the next is made.
+    """
+
+    def __init__(self) -> None:
+        self._tape = np.empty(0, np.float32)
+        self._frames: list[torch.Tensor] = []  # those of the last window
+        self._end = 0  # where that lies on the tape
+
+    def fill(self, batch: list[Stacked]) -> torch.Tensor:
+        frames = batch[0].frames
+        count = len(frames)
+        if self._tape.shape != (shape := (_WINDOWS_ON_TAPE * count, *frames[0].shape)):
+            self._tape, self._frames, self._end = np.empty(shape, np.float32), [], 0
+        slides = self._frames and self._end < len(self._tape) and all(map(is_, self._frames[1:], frames))
+        if not slides and self._end >= 2 * count:
+            self._end = 0
+        for frame in frames[-1:] if slides else frames:
+            np.divide(frame.numpy(), np.float32(255), out=self._tape[self._end])
+            self._end += 1
+        self._frames = frames
+        return torch.from_numpy(self._tape[self._end - count : self._end]).flatten(0, 1)[None]
