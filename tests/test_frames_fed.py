@@ -126,6 +126,11 @@ def test_an_export_is_fed_the_very_same_tensors_as_its_checkpoint(coded_data, of
     for each in (model, exported):
         for vid_stride in (1, 2):
             each.predict(coded_data.parent / "clips", vid_stride=vid_stride, rect=False)
+        each.predict(coded_frames(5), rect=False)
+        feed = each.feed(rect=False)
+        for frame in coded_frames(12):
+            feed.push(frame)
+        feed.flush()
     assert torch.equal(torch.stack(stacks), torch.stack(reference))
 
 

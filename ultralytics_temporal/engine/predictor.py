@@ -54,7 +54,7 @@ class TemporalPredictor(_Base):
         super().__init__(cfg, overrides, _callbacks)
         self._loop: Stacker | None = None  # the clip that single arrays continue
         self._loop_key: Any = None
-        self._buffer = InputBuffer()  # kept between calls, for a loop over arrays
+        self._buffer, self._tape = InputBuffer(), InputTape()  # kept between calls, for a loop over arrays
 
     def reset(self) -> None:
         """Forget the frames and the tracks so far."""
@@ -126,8 +126,9 @@ class TemporalPredictor(_Base):
 
     def _loader(self, request: Request, window: Window, fps: float | None) -> StackLoader:
         size, stride = self.args.batch, self.args.vid_stride
+        kept = self._tape if self._takes_tape else self._buffer
         if request.source is None:
-            return StackLoader(batched(self._loop.flush() if self._loop else [], size), self._buffer, size)
+            return StackLoader(batched(self._loop.flush() if self._loop else [], size), kept, size)
         source, files = _plain_frames(request.source), listed_files(request.source)
         if not files:
             checked, live, screen, in_memory, *_ = check_source(source)
@@ -141,7 +142,7 @@ class TemporalPredictor(_Base):
                 frames = load_inference_source(checked)
                 whole = isinstance(checked, list) or getattr(checked, "filename", None)
                 stacks = self._clip(frames, window, fps) if whole else self._next(frames, window, fps, request.fed)
-                return StackLoader(batched(stacks, size), self._buffer, size)
+                return StackLoader(batched(stacks, size), kept, size)
             files = found_files(checked)
         self.source_type.from_img = False
         if not getattr(self, "stream", True) and (len(files) > _MANY_FILES or any(map(is_video, files))):
