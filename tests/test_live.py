@@ -8,27 +8,12 @@ from pathlib import Path
 from statistics import median
 
 import cv2
-import numpy as np
 import pytest
+from bar_codes import numbers_in, picture, read_number
 from helpers import model_with, record_inputs
 
 from ultralytics_temporal import TemporalError
 from ultralytics_temporal.engine import live
-
-BITS = 12
-
-
-def picture(number):
-    """A bar code of the frame number."""
-    return np.array([255 * (number >> bit & 1) for bit in range(BITS)], np.uint8).repeat(8)[None].repeat(96, axis=0)
-
-
-def read_number(row):
-    return sum(1 << bit for bit in range(BITS) if row[round((bit + 0.5) * len(row) / BITS)] > 0.5)
-
-
-def numbers_in(stack):
-    return [read_number(frame[0, frame.shape[1] // 2]) for frame in stack.split(3)]
 
 
 class Camera(ThreadingHTTPServer):

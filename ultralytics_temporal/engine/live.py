@@ -120,8 +120,7 @@ class LiveReader:
         """Pass on the stacks of one connection, and return how many frames it gave."""
         name, frames = masked(self.sources[camera]), self._frames(capture)
         head = list(islice(frames, _FRAMES_FOR_RATE if self._window.fps and not self._fps else 0))
-        gaps = [later - earlier for (_, earlier), (_, later) in pairwise(head)]
-        fps = self._fps or (1000 / median(gaps) if gaps and min(gaps) > 0 else None)
+        fps = self._fps or _rate([timestamp for _, timestamp in head])
         stacker = self._new_stacker(window_for(self._window, fps, name))
         path = re.sub(r"\W+", "_", name)[:120]  # no dots either: stock names saved files by the stem
         for number, (image, _) in enumerate(chain(head, frames), first):
@@ -143,6 +142,12 @@ class LiveReader:
                 self._ready[camera].extend(stacks)
                 self._last_frame_time = time.monotonic()
                 self._changed.notify_all()
+
+
+def _rate(timestamps: list[float]) -> float | None:
+    """By the median gap, since RTSP gives a stream's first frame a timestamp that can lie after the second's."""
+    gaps = [later - earlier for earlier, later in pairwise(timestamps)]
+    return 1000 / median(gaps) if gaps and median(gaps) > 0 else None
 
 
 def _open(source: str) -> cv2.VideoCapture:
