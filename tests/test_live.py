@@ -4,16 +4,18 @@ import threading
 import time
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
 import cv2
+import numpy as np
 import pytest
 from bar_codes import numbers_in, picture, read_number
 from helpers import model_with, record_inputs
 
 from ultralytics_temporal import TemporalError
-from ultralytics_temporal.engine import live
+from ultralytics_temporal.engine import connection, live
 
 
 class Camera(ThreadingHTTPServer):
@@ -46,6 +48,24 @@ class Handler(BaseHTTPRequestHandler):
                 )
 
     def log_message(self, *_):
+        pass
+
+
+class Webcam:
+    """In place of `cv2.VideoCapture`: 10 frames a second, from a driver that reports nothing about them."""
+
+    def __init__(self, _index):
+        self.start, self.numbers = time.monotonic(), count()
+
+    def read(self):
+        number = next(self.numbers)
+        time.sleep(max(self.start + number / 10 - time.monotonic(), 0))
+        return True, np.dstack([picture(number)] * 3)
+
+    def get(self, _property):
+        return 0.0
+
+    def release(self):
         pass
 
 
@@ -97,6 +117,17 @@ def test_a_camera_that_loses_its_signal_starts_afresh_while_the_other_goes_on(ca
     assert "hunter2" not in "".join([*log, *names, result.path])
 
 
+@pytest.mark.parametrize(("webcam", "keys", "back"), [(False, {}, 2), (True, {}, 2), (False, {"fps": 15}, 3)])
+def test_a_source_without_timestamps_is_timed_unless_its_rate_is_given(camera, monkeypatch, webcam, keys, back):
+    if webcam:
+        monkeypatch.setattr(cv2, "VideoCapture", Webcam)
+    source, model = 0 if webcam else camera(100, period=0.1).url, model_with((-6, 0), fps=30)
+    stacks = record_inputs(model)
+    with closing(model.predict(source, stream=True, stream_buffer=True, conf=0.99, **keys)) as results:
+        frames = [result.frame for result in islice(results, 8)]
+    assert list(map(numbers_in, stacks)) == [[max(n - back, frames[0]), n] for n in frames]
+
+
 @pytest.mark.parametrize(("lengths", "message"), [((), "Cannot read"), ((15,), "No frame from")])
 def test_a_dead_stream_ends_with_a_message(camera, monkeypatch, lengths, message):
     monkeypatch.setattr(live, "GIVE_UP_SECONDS", 2)
@@ -105,7 +136,7 @@ def test_a_dead_stream_ends_with_a_message(camera, monkeypatch, lengths, message
 
 
 def test_a_stream_that_stalls_with_its_connection_open_does_not_hang(camera, monkeypatch):
-    monkeypatch.setattr(live, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.3)
     monkeypatch.setattr(live, "GIVE_UP_SECONDS", 2)
     with pytest.raises(live.StreamError):
         model_with((-1, 0)).predict(camera(3, period=4).url)

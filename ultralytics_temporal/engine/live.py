@@ -4,29 +4,22 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from itertools import chain, islice, pairwise
+from collections.abc import Callable, Generator
+from contextlib import closing
 from pathlib import Path
-from statistics import median
-from urllib.parse import urlsplit
 
-import cv2
-import numpy as np
-from ultralytics.data.loaders import get_best_youtube_url
 from ultralytics.utils import LOGGER
 
 from ..clips.clip import window_for
 from ..errors import TemporalError
 from ..files import read_lines
 from ..window import Window
+from .connection import SILENCE_SECONDS, Connection
 from .stacker import Stacked, Stacker, Target
 
-SILENCE_SECONDS = 5.0  # without a frame for this long, a camera has lost its signal
 GIVE_UP_SECONDS = 30.0  # with every camera lost for this long, prediction ends
 _RETRY_SECONDS = 0.5
 _BUFFERED_RESULTS = 30  # as stock's `stream_buffer`
-_FRAMES_FOR_RATE = 6
-_YOUTUBE = ("www.youtube.com", "youtube.com", "youtu.be")
 
 
 class StreamError(TemporalError, ConnectionError):
@@ -101,38 +94,28 @@ class LiveReader:
         """Read one camera until it ends or is stopped. Each connection is a clip of its own."""
         source, count = self.sources[camera], 0
         while not self._stop.is_set():
-            capture = _open(source)
-            try:
-                finite = ("://" not in source and Path(source).is_file()) or capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
-                read = self._read_clip(camera, capture, count)
-            finally:
-                capture.release()
+            with closing(Connection(source, self._stop)) as connection:
+                self._read_clip(camera, connection, count)
+            read = connection.count
             if not read and not count:
                 raise StreamError(f"Cannot read {masked(source)}. Check its address and login, and that it is running.")
-            if read and finite:
+            if read and connection.finite:
                 return
             if read and not self._stop.is_set():
                 LOGGER.warning(f"{masked(source)} lost its signal after frame {count + read - 1}. Reconnecting.")
             count += read
             self._stop.wait(_RETRY_SECONDS)
 
-    def _read_clip(self, camera: int, capture: cv2.VideoCapture, first: int) -> int:
-        """Pass on the stacks of one connection, and return how many frames it gave."""
-        name, frames = masked(self.sources[camera]), self._frames(capture)
-        head = list(islice(frames, _FRAMES_FOR_RATE if self._window.fps and not self._fps else 0))
-        fps = self._fps or _rate([timestamp for _, timestamp in head])
+    def _read_clip(self, camera: int, connection: Connection, first: int) -> None:
+        """Pass on the stacks of one connection, whose frames are numbered from `first`."""
+        name, needs_rate = masked(self.sources[camera]), self._window.fps and len(self._window) > 1
+        fps = self._fps or (connection.measure_rate() if needs_rate else None)
         stacker = self._new_stacker(window_for(self._window, fps, name))
         path = re.sub(r"\W+", "_", name)[:120]  # no dots either: stock names saved files by the stem
-        for number, (image, _) in enumerate(chain(head, frames), first):
-            target = Target(image, number, path, f"{path} from {first}", mode="stream", camera=camera)
-            self._offer(camera, stacker.push(image, None if (number + 1) % self._vid_stride else target))
+        for index, image in connection.frames():
+            target = Target(image, first + index, path, f"{path} from {first}", mode="stream", camera=camera)
+            self._offer(camera, stacker.push(image, None if (target.number + 1) % self._vid_stride else target))
         self._offer(camera, stacker.flush())
-        return stacker.count
-
-    def _frames(self, capture: cv2.VideoCapture) -> Iterator[tuple[np.ndarray, float]]:
-        """Frames with their timestamps in milliseconds."""
-        while not self._stop.is_set() and (image := capture.read()[1]) is not None:
-            yield image, capture.get(cv2.CAP_PROP_POS_MSEC)
 
     def _offer(self, camera: int, stacks: list[Stacked]) -> None:
         with self._changed:
@@ -142,19 +125,3 @@ class LiveReader:
                 self._ready[camera].extend(stacks)
                 self._last_frame_time = time.monotonic()
                 self._changed.notify_all()
-
-
-def _rate(timestamps: list[float]) -> float | None:
-    """By the median gap, since RTSP gives a stream's first frame a timestamp that can lie after the second's."""
-    gaps = [later - earlier for earlier, later in pairwise(timestamps)]
-    return 1000 / median(gaps) if gaps and median(gaps) > 0 else None
-
-
-def _open(source: str) -> cv2.VideoCapture:
-    if source.isdecimal():
-        return cv2.VideoCapture(int(source))
-    if urlsplit(source).hostname in _YOUTUBE:
-        source = get_best_youtube_url(source)
-    limit = int(SILENCE_SECONDS * 1000)
-    timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, limit, cv2.CAP_PROP_READ_TIMEOUT_MSEC, limit]
-    return cv2.VideoCapture(source, cv2.CAP_FFMPEG, timeouts)
