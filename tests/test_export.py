@@ -10,6 +10,7 @@ import pytest
 import torch
 import ultralytics
 from helpers import QUICK, coded_frames, decode, expected, model_with, write_coded_images
+from ultralytics.nn.autobackend import AutoBackend
 
 from ultralytics_temporal import YOLO, TemporalError, Window
 from ultralytics_temporal.cli import main
@@ -40,6 +41,7 @@ def best_boxes(results):
         ({"format": "openvino", "dynamic": True}, 0.02),  # it computes in bfloat16 where the CPU can
         ({"format": "openvino", "quantize": 16}, 0.02),
         ({"format": "openvino", "quantize": 8}, 0.03),
+        ({"format": "ncnn"}, 0.02),
     ],
     ids=str,
 )
@@ -57,6 +59,37 @@ def test_an_export_validates_predicts_and_tracks_with_no_further_keys(ball_model
     assert exported.track(clip, tracker="bytetrack.yaml", imgsz=256)[-1].frame == 7
 
 
+@pytest.mark.parametrize(("format", "name"), [("mnn", "model.mnn"), ("triton", "http://127.0.0.1/model")])
+def test_a_window_that_only_the_runtime_can_read_is_validated_with(coded_data, monkeypatch, format, name):
+    """ONNX Runtime stands in. A superframe has three channels, so nothing would fail if it were missed."""
+    file, backends, validators = (
+        model_with((-1, 0, 1), "superframe").export(format="onnx"),
+        AutoBackend._BACKEND_MAP,
+        [],
+    )
+    Path("model.mnn").touch()
+    model = YOLO(name, task="detect")  # which needs no runtime yet
+    monkeypatch.setitem(backends, format, lambda _, **options: backends["onnx"](file, **options))
+    model.add_callback("on_val_end", validators.append)
+    model.val(data=coded_data, plots=False)
+    assert model.window == validators[0].dataloader.dataset.window == Window((-1, 0, 1), "superframe")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"format": "onnx", "quantize": 8}, "real windows"),
+        ({"format": "edgetpu"}, "real windows"),  # which is always INT8
+        ({"format": "rknn", "name": "rk3588", "quantize": 8, "data": "clips.yaml"}, "on single images"),
+        ({"format": "Apple"}, "cannot hold 6 channels.* dynamic=True"),
+    ],
+    ids=str,
+)
+def test_an_export_that_would_not_see_the_window_is_refused(options, message):
+    with pytest.raises(TemporalError, match=message):
+        model_with((-1, 0)).export(**options)
+
+
 def test_int8_is_calibrated_on_real_windows_laid_out_as_planes(coded_data, monkeypatch):
     batches = []
     monkeypatch.setattr(
@@ -67,8 +100,6 @@ def test_int8_is_calibrated_on_real_windows_laid_out_as_planes(coded_data, monke
     assert [decode(batch["img"][0] / 255, 3) for batch in batches[:12]] == [
         (0, expected(n, (-3, 0, 1), 12)) for n in range(12)
     ]
-    with pytest.raises(TemporalError, match="real windows"):
-        model_with((-1, 0)).export(format="onnx", quantize=8)
 
 
 def test_openvino_does_not_declare_reversed_channels(ball_model):

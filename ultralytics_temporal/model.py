@@ -22,7 +22,7 @@ from .feed import Feed
 from .files import find_cfg
 from .keys import TEMPORAL_KEYS, split_keys, with_cfg
 from .nn.cost import gflops
-from .nn.metadata import window_of, window_to_run
+from .nn.metadata import must_be_loaded, window_of, window_to_run
 from .nn.single_frame import export_single_frame
 from .nn.stem import set_window
 from .window import SINGLE_FRAME, Window
@@ -151,7 +151,8 @@ class TemporalModel(_Base):
     def _adopt(self) -> None:
         """Check the window, and keep our classes in `__dict__`: that is all that stock's `YOLO(model)` keeps of an
         instance, and Ultralytics Solutions call it."""
-        window_of(self.model)
+        if not must_be_loaded(self.model):  # stock, too, leaves that to the first use
+            window_of(self.model)
         if self.task in self.temporal_tasks:
             self._smart_load = self.task_map[self.task].__getitem__
             self.predictor = self.predictor if isinstance(self.predictor, TemporalPredictor) else None

@@ -33,17 +33,17 @@ class TemporalExporter(Exporter):
         self.keys, stock = split_keys(overrides)
         self._stretch = stretch
         super().__init__(overrides=stock, _callbacks=_callbacks)
+        self._has_data = bool(self.args.data)  # stock fills in a set of still photographs
 
     def __call__(self, model: Any) -> str:
         window = window_to_run(model, self.keys)
         assert window is not None
         self.window = window
-        if self.args.quantize in (8, "w8a16") and not self.args.data:
-            raise TemporalError("INT8 must be calibrated on real windows. Give data=clips.yaml.")
         return super().__call__(refold(model))
 
     def run_callbacks(self, event: str) -> None:
-        if event == "on_export_start":
+        if event == "on_export_start":  # stock has now settled the format and the precision
+            self._check_can_take_window()
             self.metadata[KEY] = json.dumps(self.window.to_metadata())
         super().run_callbacks(event)
 
@@ -82,3 +82,19 @@ class TemporalExporter(Exporter):
         model.set_rt_info(False, ["model_info", "reverse_input_channels"])  # on a stack, that would reverse time
         openvino.save_model(model, xml, compress_to_fp16=False)
         return folder
+
+    def _check_can_take_window(self) -> None:
+        args, window = self.args, self.window
+        calibrated = args.quantize in (8, "w8a16") and not self.qat
+        if calibrated and args.format in ("rknn", "deepx") and len(window) > 1:
+            raise TemporalError(
+                f"Ultralytics calibrates INT8 for format={args.format} on single images, which cannot show a window "
+                f"({window}). Export format=onnx, and convert that with the vendor's own tools."
+            )
+        if calibrated and not self._has_data:
+            raise TemporalError("INT8 must be calibrated on real windows. Give data=clips.yaml.")
+        if args.format in ("coreml", "mlmodel") and window.channels > 3 and not args.dynamic:
+            raise TemporalError(
+                f"A static Core ML model takes an image, which cannot hold {window.channels} channels ({window}). "
+                "Give dynamic=True, or train with fusion=superframe."
+            )

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from torch import nn
+from ultralytics.engine.model import Model
 from ultralytics.nn.autobackend import AutoBackend
 from ultralytics.nn.backends.base import BaseBackend
 from ultralytics.nn.tasks import load_checkpoint
@@ -72,6 +73,11 @@ def check_needs_no_window(model: Any) -> None:
         )
 
 
+def must_be_loaded(model: Any) -> bool:
+    """Whether only its runtime can read a model's metadata, as with an MNN file or a Triton server."""
+    return isinstance(model, (str, Path)) and (Path(model).suffix == ".mnn" or Model.is_triton_model(str(model)))
+
+
 def input_channels(model: nn.Module) -> int:
     return next((module.in_channels for module in model.modules() if isinstance(module, nn.Conv2d)), 3)
 
@@ -84,6 +90,8 @@ def _stored(model: Any) -> tuple[Any, int]:
     """A model's window metadata, if any, and its input channels."""
     if isinstance(model, (str, Path)) and Path(model).suffix.lower() == ".pt":
         model = load_checkpoint(model)[0]
+    elif must_be_loaded(model):
+        model = AutoBackend(model)
     elif getattr(model, "format", None) == "pt":
         model = model.model
     if isinstance(model, nn.Module) and not isinstance(model, AutoBackend):
