@@ -162,6 +162,10 @@ def test_benchmark_gives_real_scores(ball_model, decoy_data):
         ball_model.benchmark(data=decoy_data, format="-", verbose=0.999)
 
 
+def test_benchmark_goes_on_past_a_format_that_cannot_take_the_window(coded_data):
+    assert model_with((-1, 0)).benchmark(data=coded_data, format="coreml", imgsz=64, verbose=True).row(0)[2] == "❌"
+
+
 def test_info_counts_a_grouped_stem():
     assert model_with((-2, -1, 0), "grouped").info()[3] > model_with((-2, -1, 0)).info()[3] > 0
 

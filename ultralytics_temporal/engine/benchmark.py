@@ -9,6 +9,7 @@ from ultralytics.utils import LOGGER
 from ultralytics.utils.files import file_size
 
 from ..errors import TemporalError, did_you_mean
+from .exporter import UnfitFormatError
 
 _SHARED_KEYS = ("imgsz", "device", "quantize", "nms")
 
@@ -35,7 +36,8 @@ def benchmark(model: Any, load: Callable[[str], Any], data: Any, only: str, verb
             milliseconds = scores.speed["inference"]
             status, figures = "✅", [scores.results_dict[metric], milliseconds, 1000 / milliseconds]
         except Exception as error:  # most formats need a package or a device that is not here
-            if isinstance(error, TemporalError) or (verbose and not isinstance(error, AssertionError)):
+            unsupported = isinstance(error, (AssertionError, UnfitFormatError))
+            if not unsupported and (verbose or isinstance(error, TemporalError)):
                 raise
             LOGGER.error(f"Benchmark failure for {title}: {error}")
         rows.append([title, status, round(file_size(file), 1), *(value and round(value, 4) for value in figures)])

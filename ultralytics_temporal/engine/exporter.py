@@ -23,6 +23,10 @@ from .overlay import overlaid
 _CALIBRATION_WINDOWS = 300  # what Ultralytics recommends; more of one clip's frames add little
 
 
+class UnfitFormatError(TemporalError):
+    """A format that cannot take this window, though others can."""
+
+
 class TemporalExporter(Exporter):
     """Every format gets the window by one route: as JSON in the metadata that stock writes."""
 
@@ -33,7 +37,7 @@ class TemporalExporter(Exporter):
         self.keys, stock = split_keys(overrides)
         self._stretch = stretch
         super().__init__(overrides=stock, _callbacks=_callbacks)
-        self._has_data = bool(self.args.data)  # stock fills in a set of still photographs
+        self._has_data = bool(self.args.data)  # where a format calibrates, stock fills in a set of still photographs
 
     def __call__(self, model: Any) -> str:
         window = window_to_run(model, self.keys)
@@ -85,16 +89,16 @@ class TemporalExporter(Exporter):
 
     def _check_can_take_window(self) -> None:
         args, window = self.args, self.window
-        calibrated = args.quantize in (8, "w8a16") and not self.qat
+        calibrated = args.quantize in (8, "w8a16") and args.data
         if calibrated and args.format in ("rknn", "deepx") and len(window) > 1:
-            raise TemporalError(
+            raise UnfitFormatError(
                 f"Ultralytics calibrates INT8 for format={args.format} on single images, which cannot show a window "
                 f"({window}). Export format=onnx, and convert that with the vendor's own tools."
             )
         if calibrated and not self._has_data:
             raise TemporalError("INT8 must be calibrated on real windows. Give data=clips.yaml.")
         if args.format in ("coreml", "mlmodel") and window.channels > 3 and not args.dynamic:
-            raise TemporalError(
+            raise UnfitFormatError(
                 f"A static Core ML model takes an image, which cannot hold {window.channels} channels ({window}). "
                 "Give dynamic=True, or train with fusion=superframe."
             )
