@@ -170,14 +170,14 @@ def test_info_counts_a_grouped_stem():
     assert model_with((-2, -1, 0), "grouped").info()[3] > model_with((-2, -1, 0)).info()[3] > 0
 
 
-def test_int8_leaves_the_first_conv_in_float_so_that_frames_still_cancel(ball_model, decoy_data):
+def test_int8_leaves_the_first_conv_and_the_head_in_float(ball_model, decoy_data):
     import openvino
 
     options = {"quantize": 8, "data": decoy_data, "label_step": 16}
     graph = onnx.load(ball_model.export(format="onnx", **options)).graph
     floats = {tensor.name for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.FLOAT}
     convs = [node for node in graph.node if node.op_type == "Conv"]
-    assert [set(conv.input[1:]) <= floats for conv in convs[:3]] == [True, False, False]
+    assert [set(conv.input[1:]) <= floats for conv in [*convs[:3], convs[-2]]] == [True, False, False, True]
     assert "QuantizeLinear" not in [node.op_type for node in graph.node if "images" in node.input]
     model = openvino.Core().read_model(next(Path(ball_model.export(format="openvino", **options)).glob("*.xml")))
     convs = [node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution"]

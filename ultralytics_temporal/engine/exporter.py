@@ -1,7 +1,9 @@
 """Exports that carry their window, and are calibrated on real windows."""
 
 import json
+from collections.abc import Callable
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +17,9 @@ from ..data.dataset import TemporalDataset
 from ..errors import TemporalError
 from ..keys import Options, split_keys
 from ..nn.metadata import KEY, window_to_run
-from ..nn.motion import first_conv, refold
+from ..nn.motion import refold
 from ..window import Window
-from .int8 import quantize_openvino, restore_first_conv
+from .int8 import quantize_onnx, quantize_openvino
 from .overlay import overlaid
 
 _CALIBRATION_WINDOWS = 300  # what Ultralytics recommends; more of one clip's frames add little
@@ -62,30 +64,37 @@ class TemporalExporter(Exporter):
         return build_dataloader(dataset, batch=min(args.batch, len(dataset)), workers=0, shuffle=False, drop_last=True)
 
     def export_onnx(self, *args: Any, **kwargs: Any) -> str:
-        file = super().export_onnx(*args, **kwargs)
-        if self.args.format == "onnx" and self.args.quantize == 8 and not self.qat and len(self.window) > 1:
-            restore_first_conv(file, first_conv(self.model).conv)
+        export = partial(super().export_onnx, *args, **kwargs)
+        if self.args.format != "onnx" or self.args.quantize != 8 or self.qat or len(self.window) == 1:
+            return export()
+        file, batches = self._export_for_int8(export)
+        quantize_onnx(Path(file), batches, self._transform_fn, len(self.model.model) - 1)
         return file
 
     def export_openvino(self, *args: Any, **kwargs: Any) -> str:
+        export = partial(super().export_openvino, *args, **kwargs)
         if len(self.window) == 1:
-            return super().export_openvino(*args, **kwargs)
-        if int8 := self.args.quantize == 8:  # stock writes the float model under the INT8 name, to be quantised below
+            return export()
+        if int8 := self.args.quantize == 8:
             check_requirements("nncf>=2.14.0")
-            self.file = self.file.with_stem(f"{self.file.stem}_int8")
-        with overlaid(self.args, **{"quantize": None} if int8 else {}):
-            folder = super().export_openvino(*args, **kwargs)
+        folder, batches = self._export_for_int8(export) if int8 else (export(), None)
         import openvino
 
         core, xml = openvino.Core(), Path(folder, self.file.stem + ".xml")
         core.set_property({"ENABLE_MMAP": False})  # the files are about to be replaced
         model = core.read_model(xml)
         if int8:
-            batches = self.get_int8_calibration_dataloader()
             model = quantize_openvino(model, batches, self._transform_fn, self.metadata["head"] == "RTDETRDecoder")
         model.set_rt_info(False, ["model_info", "reverse_input_channels"])  # on a stack, that would reverse time
         openvino.save_model(model, xml, compress_to_fp16=False)
         return folder
+
+    def _export_for_int8(self, export: Callable[[], str]) -> tuple[str, Any]:
+        """The float model, written under the INT8 name, and the batches to calibrate it on."""
+        batches = self.get_int8_calibration_dataloader()  # first, so that bad data leaves an earlier export as it was
+        self.file = self.file.with_stem(f"{self.file.stem}_int8")
+        with overlaid(self.args, quantize=None):
+            return export(), batches
 
     def _check_can_take_window(self) -> None:
         args, window = self.args, self.window

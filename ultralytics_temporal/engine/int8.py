@@ -1,35 +1,35 @@
-"""INT8 that keeps a window's signal. It is faint and rare, and stock's quantisation loses it in two places:
+"""INT8 that keeps a window's signal. It is faint and rare, and stock's quantisation loses it in three places:
 
 - The first Conv's weights cancel between frames, which rounding them undoes. So that Conv stays in float.
+- In ONNX the head's scores and boxes are rounded to 256 levels. So the head stays in float, as it does in OpenVINO.
 - OpenVINO sets each activation's range by typical frames, which clips the few strong responses to a small mover.
   So ranges cover everything that calibration saw, as they do in ONNX Runtime.
 """
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
-from torch import nn
+from ultralytics.utils.export.onnx import onnx_calibration_reader
+
+from ..files import atomic
+
+_WEIGHTED = ("Conv", "Gemm", "MatMul")  # all that stock quantises in ONNX
 
 
-def restore_first_conv(onnx_file: str, conv: nn.Conv2d) -> None:
-    """With its input and its bias in float too, ONNX Runtime gives it a kernel that is several times faster."""
+def quantize_onnx(file: Path, batches: Iterable[Any], to_input: Callable[[Any], Any], head_layer: int) -> None:
     import onnx
+    from onnxruntime.quantization import quantize_static
 
-    model = onnx.load(onnx_file)
-    stem = next(node for node in model.graph.node if node.op_type == "Conv")
-    floats = {f"first_conv_float_{name}": value.detach().cpu().numpy() for name, value in conv.named_parameters()}
-    stem.input[1:] = floats
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(value, name) for name, value in floats.items())
-    maker = {node.output[0]: node for node in model.graph.node}
-    dequantize = maker[stem.input[0]]
-    quantize = maker[dequantize.input[0]]
-    dequantize.CopyFrom(onnx.helper.make_node("Identity", quantize.input[:1], dequantize.output))
-    model.graph.node.remove(quantize)
-    onnx.save(model, onnx_file)
+    nodes = onnx.load(file).graph.node
+    kept = [node.name for node in nodes if node.op_type not in _WEIGHTED or f"/model.{head_layer}/" in node.name]
+    kept.append(next(node.name for node in nodes if node.op_type == "Conv"))
+    with atomic(file) as scratch:
+        quantize_static(file, scratch, onnx_calibration_reader(batches, to_input), nodes_to_exclude=kept)
 
 
 def quantize_openvino(model: Any, batches: Iterable[Any], to_input: Callable[[Any], Any], transformer: bool) -> Any:
-    """As in stock, the head and the sigmoids stay in float too."""
+    """As in stock, the sigmoids stay in float too."""
     import nncf
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
