@@ -13,8 +13,6 @@ from ultralytics_temporal import check
 from ultralytics_temporal.cli import main
 from ultralytics_temporal.clips.encode import write_video
 from ultralytics_temporal.clips.video import VideoClip
-from ultralytics_temporal.data.advice import advised_keys
-from ultralytics_temporal.data.corpus import Corpus
 
 
 def write_rally(path, seed, shift=0, repeat_every=None, pan=0, name="ball"):
@@ -47,13 +45,7 @@ def test_clean_data_has_no_fault_and_is_described(data):
     assert [row.label_lag for row in report.rows][:3] == [0, 0, 0]
     assert [round(row.camera_motion * 320) for row in report.rows] == [0, 0, 0, 2]
     assert {(row.labelled, row.context, round(row.object_side), row.fps) for row in report.rows} == {(58, 4, 12, 30)}
-    assert {"step=1", "imgsz=320", "cfg=small-fast.yaml", "mosaic=1.0"} <= set(shlex.split(report.command))
-
-
-def test_a_small_object_in_large_frames_is_advised_the_recipe_as_it_is():
-    write_video(Path("clips/a.mp4"), [np.zeros((1080, 1920, 3), np.uint8)], preset="ultrafast")
-    Path("clips/a.csv").write_text("frame,x,y\n0,50,70\n")
-    assert advised_keys(Corpus.load(str(write_yaml(Path())))) == {"imgsz": 1280, "cfg": "small-fast.yaml"}
+    assert {"step=1", "imgsz=320", "cfg=small-fast.yaml"} <= set(shlex.split(report.command))
 
 
 @pytest.mark.parametrize(("shift", "advice"), [(1, "Add 1 to"), (-1, "Subtract 1 from"), (2, "Add 2 to")])

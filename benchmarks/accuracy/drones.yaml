@@ -1,4 +1,4 @@
-# Every arm gets the augmentation, loss weights and schedule of small-fast.yaml, as set for small video. Only the window differs.
+# Every arm gets the augmentation, loss weights and schedule of small-fast.yaml. Only the window differs.
 samples: 16000
 epochs: 10
 label_step: [1, 5]
@@ -7,7 +7,7 @@ plots: False
 seeds: 2
 
 arms:
-  small-fast: &recipe {cfg: small-fast.yaml, imgsz: 320, crop: 160, mosaic: 1.0}
+  small-fast: &recipe {cfg: small-fast.yaml, imgsz: 320, crop: 160}
   one frame: {<<: *recipe, frames: 1, lr0: [0.0005, 0.002]}
   early: {<<: *recipe, fusion: early, frames: 3, lr0: [0.0005, 0.002]}
   superframe: {<<: *recipe, fusion: superframe, frames: 3, lr0: [0.0005, 0.002]}

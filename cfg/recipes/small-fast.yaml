@@ -7,8 +7,7 @@ fusion: motion
 
 imgsz: 1280 # shrinking the frame erases an object of a few pixels; for smaller video, give its own width
 crop: 320 # smaller crops show too little of the clutter that the object must be told from
-mosaic: 0.0 # and mosaic cuts crops smaller still; on small video, where a crop shows much of the frame, give 1
-scale: 0.1 # zooming out erases the object too
+scale: 0.1 # zooming out erases it too
 cls: 2.0 # the hard part is finding it, not drawing its box
 
 optimizer: AdamW

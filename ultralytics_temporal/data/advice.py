@@ -15,13 +15,9 @@ _SMALL_SHARE = 0.05
 
 def advised_keys(corpus: Corpus) -> dict[str, Any]:
     """The recipe for small objects if they are, and an `imgsz` that does not enlarge the frames."""
-    keys: dict[str, Any] = {"cfg": "small-fast.yaml"} if object_share(corpus) < _SMALL_SHARE else {}
-    recipe = with_cfg(keys)
+    recipe = {"cfg": "small-fast.yaml"} if object_share(corpus) < _SMALL_SHARE else {}
     longest = max(max(labelled.clip.shape) for labelled in corpus.clips("train"))
-    imgsz = min(recipe.get("imgsz", DEFAULT_CFG.imgsz), math.ceil(longest / 32) * 32)
-    if imgsz <= 2 * recipe.get("crop", 0):  # a crop shows so much of the frame that mosaic leaves enough of it
-        keys["mosaic"] = DEFAULT_CFG.mosaic
-    return {"imgsz": imgsz, **keys}
+    return {"imgsz": min(with_cfg(recipe).get("imgsz", DEFAULT_CFG.imgsz), math.ceil(longest / 32) * 32), **recipe}
 
 
 def object_share(corpus: Corpus) -> float:
