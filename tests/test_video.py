@@ -18,8 +18,8 @@ from ultralytics_temporal.clips.video import VideoClip
 
 def encode(path, codec="libx264", options=None, times=range(44), container_options=None, skip_packets=0):
     with av.open(str(path), "w", options=container_options) as container:
-        stream = container.add_stream(codec, 30, options=options or {"g": "6", "bf": "2", "crf": "4"})
-        stream.height, stream.width, stream.bit_rate = 96, 128, 2_000_000
+        options = options or {"g": "6", "bf": "2", "crf": "4"}
+        stream = container.add_stream(codec, 30, options, height=96, width=128, bit_rate=2_000_000)
         packets = []
         for time, image in zip(times, coded_frames(len(times)), strict=True):
             frame = av.VideoFrame.from_ndarray(image, format="bgr24")
@@ -101,6 +101,19 @@ def test_a_file_that_is_no_video_is_refused(tmp_path, content):
         VideoClip(tmp_path / "a.mp4")
 
 
+def test_a_video_in_an_unknown_codec_is_refused(tmp_path):
+    path = encode(tmp_path / "a.avi")
+    path.write_bytes(path.read_bytes().replace(b"H264", b"zzzz"))
+    with pytest.raises(TemporalError, match=r"a\.avi is in a codec that FFmpeg cannot decode"):
+        VideoClip(path)
+
+
+def test_a_title_that_is_not_utf_8_does_not_matter(tmp_path):
+    path = encode(tmp_path / "a.avi")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("cp1252")))
+    assert number_of(next(VideoClip(path).read([30]))) == 30
+
+
 def test_a_video_of_one_frame_has_no_rate(tmp_path):
     clip = VideoClip(write_coded_video(tmp_path / "a.mp4", 1))
     assert (len(clip.numbers), clip.fps) == (1, None)
@@ -111,14 +124,12 @@ def test_a_video_of_one_frame_has_no_rate(tmp_path):
     "colours", ["", ":colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc"], ids=["sdr", "hlg"]
 )
 def test_ten_bit_hevc_under_a_name_in_another_script(tmp_path, colours):
-    if colours and cv2.__version__ < "5":
-        pytest.skip("OpenCV 4 leaves HDR colours as they are")
+    if colours and (cv2.__version__ < "5") != (av.__version__ < "18"):
+        pytest.skip("OpenCV 4 and PyAV 17 leave HDR colours as they are, and later versions do not")
     path = tmp_path / "試合 матч.MOV"
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(
-            "libx265", 30, options={"x265-params": f"keyint=6:log-level=none{colours}", "crf": "6"}
-        )
-        stream.height, stream.width, stream.pix_fmt = 96, 128, "yuv420p10le"
+        options = {"x265-params": f"keyint=6:log-level=none{colours}", "crf": "6"}
+        stream = container.add_stream("libx265", 30, options, height=96, width=128, pix_fmt="yuv420p10le")
         for image in coded_frames(20):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
         container.mux(stream.encode())

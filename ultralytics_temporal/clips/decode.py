@@ -17,6 +17,8 @@ from ..errors import TemporalError
 
 # Like OpenCV 5, bring HDR and wide-gamut video, which phones record, to ordinary colours. Codes are ITU-T H.273's.
 _BT709, _LAST_STANDARD_GAMUT, _HDR_TRANSFERS = 1, 7, (16, 18)
+# PyAV 17 and 18 fail on a tag that is not UTF-8 unless told not to. Version 19 has no such argument.
+_TOLERANT_OF_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 REPAIR = "Copy it again from its source, or re-encode it with ffmpeg and check that the labels still fit."
 
 
@@ -30,10 +32,12 @@ def open_video(path: Path) -> Iterator[InputContainer]:
     if not path.is_file():
         raise TemporalError(f"{path} does not exist. Restore the video, or correct its path.")
     try:
-        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+        with av.open(str(path.absolute()), **_TOLERANT_OF_TAGS) as container:
             if not container.streams.video:
                 raise TemporalError(f"{path} has no video stream; it may be truncated. {REPAIR}")
-            container.streams.video[0].thread_type = "AUTO"
+            if not (decoder := container.streams.video[0].codec_context):
+                raise TemporalError(f"{path} is in a codec that FFmpeg cannot decode. Export it again as H.264.")
+            decoder.thread_type = "AUTO"
             yield container
     except av.FFmpegError as error:
         raise TemporalError(f"{path} is truncated, damaged or not a video ({error.strerror}). {REPAIR}") from error

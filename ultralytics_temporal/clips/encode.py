@@ -16,9 +16,10 @@ def write_video(
     """Encode BGR frames of one size as H.264. In the default pixel format, the sides must be even."""
     with atomic(path) as scratch, av.open(str(scratch), "w") as container:
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options=x264_options)
-        stream.pix_fmt = pixel_format
+        encoder = stream.codec_context
+        encoder.pix_fmt = pixel_format
         for number, frame in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = frame.shape[:2]
+                encoder.height, encoder.width = frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="bgr24")))
         container.mux(stream.encode())

@@ -77,7 +77,7 @@ class TemporalExporter(Exporter):
             return export()
         if int8 := self.args.quantize == 8:
             check_requirements("nncf>=2.14.0")
-        folder, batches = self._export_for_int8(export) if int8 else (export(), None)
+        folder, batches = self._export_for_int8(export) if int8 else (export(), ())
         import openvino
 
         core, xml = openvino.Core(), Path(folder, self.file.stem + ".xml")
