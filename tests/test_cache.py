@@ -58,6 +58,15 @@ def test_a_changed_video_is_noticed_even_with_its_old_date(data):
     assert cache() == 12 * FRAME_BYTES
 
 
+def test_frames_that_another_pyav_decoded_are_replaced(data, monkeypatch):
+    dataset_of(data)
+    for file in stored().values():
+        file.write_bytes(bytes(FRAME_BYTES))
+    monkeypatch.setattr("ultralytics_temporal.clips.video.PYAV_MAJOR", 99)
+    assert windows_of(dataset_of(data)) == ALL_WINDOWS
+    assert cache() == 12 * FRAME_BYTES
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_a_kill_in_the_middle_of_a_write_leaves_nothing_wrong(data):
     code = f"""

@@ -23,9 +23,9 @@ from platformdirs import user_cache_dir
 from ultralytics.utils import LOGGER, TQDM
 
 from ..files import atomic
-from .clip import Clip, version_of
+from .clip import Clip
 from .pixels import resize
-from .video import VideoClip
+from .video import VideoClip, video_version
 from .video_index import VideoIndex
 
 GB = 10**9
@@ -54,7 +54,7 @@ class FrameCache:
 
     def open_video(self, path: Path) -> VideoClip:
         """Open a video with its stored index, so that a second start decodes nothing."""
-        file = self._clip_folder(path) / version_of([path]) / "index.npz"
+        file = self._clip_folder(path) / video_version(path) / "index.npz"
         with suppress(OSError, EOFError, KeyError, ValueError, BadZipFile):  # not stored yet, or cut short
             return VideoClip(path, VideoIndex.load(file))
         clip = VideoClip(path)

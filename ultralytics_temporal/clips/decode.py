@@ -17,8 +17,9 @@ from ..errors import TemporalError
 
 # Like OpenCV 5, bring HDR and wide-gamut video, which phones record, to ordinary colours. Codes are ITU-T H.273's.
 _BT709, _LAST_STANDARD_GAMUT, _HDR_TRANSFERS = 1, 7, (16, 18)
+PYAV_MAJOR = int(av.__version__.partition(".")[0])
 # PyAV 17 and 18 fail on a tag that is not UTF-8 unless told not to. Version 19 has no such argument.
-_TOLERANT_OF_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+_TOLERANT_OF_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if PYAV_MAJOR < 19 else {}
 REPAIR = "Copy it again from its source, or re-encode it with ffmpeg and check that the labels still fit."
 
 

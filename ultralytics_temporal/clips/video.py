@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from ..errors import TemporalError
 from .clip import Clip, version_of
-from .decode import REPAIR, open_video, to_image
+from .decode import PYAV_MAJOR, REPAIR, open_video, to_image
 from .video_index import VideoIndex
 
 _SEEK_COST_FRAMES = 16  # a seek reopens the decoder, which costs about this much decoding
@@ -27,7 +27,7 @@ class VideoClip(Clip):
         self.numbers = range(len(self.index.times))
         self.shape = self.index.shape
         self.fps = self.index.fps
-        self.version = version_of([path])
+        self.version = video_version(path)
 
     @cached_property
     def seconds(self) -> np.ndarray:
@@ -83,6 +83,11 @@ class VideoClip(Clip):
                     yield number, frame
                 if landed:
                     return
+
+
+def video_version(path: Path) -> str:
+    """Follows the decoder too, since another can give other pixels: PyAV 18 converts HDR, and 17 does not."""
+    return f"{version_of([path])}-av{PYAV_MAJOR}"
 
 
 def _frames_from(container: InputContainer, key_time: int, time: int) -> Iterator[av.VideoFrame]:
