@@ -7,8 +7,8 @@ from helpers import TINY
 from ultralytics.nn.tasks import DetectionModel
 
 from ultralytics_temporal import YOLO, TemporalError, Window
-from ultralytics_temporal.nn.box_prior import start_boxes_at
 from ultralytics_temporal.nn.cost import parameters_and_gflops
+from ultralytics_temporal.nn.head_start import start_boxes_at
 from ultralytics_temporal.nn.motion import GAIN, MotionConv, unfold
 from ultralytics_temporal.nn.stem import set_window
 

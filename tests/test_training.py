@@ -28,6 +28,23 @@ from ultralytics_temporal.engine.points import PointScores, match_points
 from ultralytics_temporal.nn.motion import MotionConv
 
 
+@pytest.mark.parametrize(("keys", "silent"), [({"crop": 64}, True), ({}, False)])
+def test_with_crops_the_coarsest_level_starts_unable_to_fire_on_anything(coded_data, keys, silent):
+    scores = []
+
+    def score_unfamiliar_features(trainer):
+        head = trainer.model.model[-1]
+        for last in (head.cv3[-1][-1], head.one2one_cv3[-1][-1]):
+            scores.append(last(100 * torch.randn(1, last.in_channels, 9, 9)).sigmoid().max().item())
+        raise KeyboardInterrupt
+
+    model = YOLO("yolo26n.yaml")
+    model.add_callback("on_train_batch_start", score_unfamiliar_features)
+    with pytest.raises(KeyboardInterrupt):
+        model.train(data=coded_data, frames=3, **keys, **QUICK | {"imgsz": 128})
+    assert [score < 0.05 for score in scores] == [silent, silent]
+
+
 def test_motion_finds_what_one_frame_cannot_and_the_saved_file_scores_the_same(decoy_data):
     single = YOLO(TINY).train(data=decoy_data, frames=1, **LEARN).box.map50
     model, in_memory = YOLO(TINY), []

@@ -19,7 +19,7 @@ from ..data.spec import DataYamlError, stock_readable
 from ..errors import TemporalError
 from ..files import atomic, find_cfg
 from ..keys import Options, split_keys, window_keys
-from ..nn.box_prior import start_boxes_at
+from ..nn.head_start import silence_coarsest_level, start_boxes_at
 from ..nn.metadata import KEY, metadata_of, window_of, window_to_run
 from ..nn.motion import unfold
 from ..nn.stem import set_window
@@ -125,6 +125,8 @@ class TemporalTrainer(_Base):
     def _model_train(self) -> None:
         if self.window and self.epoch == 0 and (side := self.train_loader.dataset.median_side()):
             start_boxes_at(unwrap_model(self.model), side)
+            if self.options.crop:
+                silence_coarsest_level(unwrap_model(self.model), side)
         super()._model_train()
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A start for an untrained box head that suits small objects."""
+"""Starts for a detection head that suit small objects."""
 
 import math
 from typing import Any
@@ -24,3 +24,16 @@ def start_boxes_at(model: Any, side: float) -> None:
             if (bias == bias[0]).all():
                 decay = math.log(1 + 2 * stride / side)  # a geometric distribution of distances with mean side / 2
                 bias.copy_(-decay * torch.arange(head.reg_max).repeat(4))
+
+
+@torch.no_grad()
+def silence_coarsest_level(model: Any, side: float) -> None:
+    """Start the class weights of the level for large objects at zero, if the objects are small. For training on crops.
+
+    That level gets next to no objects, and crops never show it the wide view of a whole frame, on which any positive
+    weight can fire as a huge, confident box. From zero, background drives the weights negative.
+    """
+    head = model.model[-1]
+    if side <= _SMALL_SIDE:
+        for branch in filter(None, (head.cv3, getattr(head, "one2one_cv3", None))):
+            branch[-1][-1].weight.zero_()
