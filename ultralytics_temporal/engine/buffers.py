@@ -25,8 +25,11 @@ class InputBuffer:
             order = torch.channels_last if layout.channels_last else torch.contiguous_format
             self._tensors[turn] = torch.empty(shape, dtype=layout.dtype, device=layout.device, memory_format=order)
         for row, stacked in zip(self._tensors[turn], batch, strict=True):
-            row.copy_(stacked.pixels)
-        return self._tensors[turn].div_(255)
+            if row.is_cpu:
+                _scale(stacked.pixels, row.numpy())
+            else:
+                row.copy_(stacked.pixels).div_(255)
+        return self._tensors[turn]
 
 
 class InputTape:
@@ -50,7 +53,12 @@ class InputTape:
         if not slides and self._end >= 2 * count:
             self._end = 0
         for frame in frames[-1:] if slides else frames:
-            np.divide(frame.numpy(), np.float32(255), out=self._tape[self._end])
+            _scale(frame, self._tape[self._end])
             self._end += 1
         self._frames = frames
         return torch.from_numpy(self._tape[self._end - count : self._end]).flatten(0, 1)[None]
+
+
+def _scale(pixels: torch.Tensor, out: np.ndarray) -> None:
+    """By NumPy: on the decoding thread PyTorch would start a second set of OpenMP threads, which slows the model's."""
+    np.divide(pixels.numpy(), np.float32(255), out=out)

@@ -58,6 +58,8 @@ class Stacked:
         if self.layout.channels_last:
             joined = interleave([frame.permute(1, 2, 0).numpy() for frame in self.frames])
             return torch.from_numpy(joined).permute(2, 0, 1)
+        if self.layout.device.type == "cpu":  # where PyTorch's threads are the model's alone
+            return torch.from_numpy(np.concatenate([frame.numpy() for frame in self.frames]))
         return torch.cat(self.frames)
 
 
