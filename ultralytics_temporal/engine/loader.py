@@ -6,32 +6,41 @@ from itertools import groupby, islice
 
 import numpy as np
 import torch
+from torch import nn
 
 from ..clips.ahead import read_ahead
 from .buffers import InputBuffer, InputTape
+from .conv_ahead import ConvAhead
 from .stacker import Stacked
 
 Batches = Generator[list[Stacked], None, None]
 
 
 class StackLoader:
-    """Yields batches as Ultralytics' loaders do. `current` and `input` belong to the batch last yielded.
+    """Yields batches as Ultralytics' loaders do. `current`, `input` and `convolved` belong to the batch last yielded.
 
-    With `ahead`, a thread prepares the next batch while the model runs on this one.
+    With `ahead`, a thread prepares the next batch while the model runs on this one. It also runs `conv`, if given.
     """
 
     def __init__(
-        self, batches: Batches, buffer: InputBuffer | InputTape, size: int, mode: str = "image", ahead: bool = False
+        self,
+        batches: Batches,
+        buffer: InputBuffer | InputTape,
+        size: int,
+        mode: str = "image",
+        ahead: bool = False,
+        conv: nn.Conv2d | None = None,
     ) -> None:
         self.bs, self.mode, self.fps, self.count = size, mode, 30.0, 0
         self.current: list[Stacked] = []
         self.input = torch.empty(0)
-        inputs = _with_inputs(batches, buffer)
+        self.convolved: ConvAhead | None = None
+        inputs = _with_inputs(batches, buffer, conv)
         self._inputs = read_ahead(inputs) if ahead else inputs
 
     def __iter__(self) -> Iterator[tuple[list[str], list[np.ndarray], list[str]]]:
-        for batch, tensor in self._inputs:
-            self.current, self.input = batch, tensor
+        for batch, tensor, convolved in self._inputs:
+            self.current, self.input, self.convolved = batch, tensor, convolved
             targets = [stacked.target for stacked in batch]
             self.mode, self.fps, self.count = targets[0].mode, targets[0].fps, self.count + 1
             yield [t.path for t in targets], [t.image for t in targets], [t.label for t in targets]
@@ -55,8 +64,9 @@ def batched_rounds(rounds: Batches) -> Batches:
 
 
 def _with_inputs(
-    batches: Batches, buffer: InputBuffer | InputTape
-) -> Generator[tuple[list[Stacked], torch.Tensor], None, None]:
+    batches: Batches, buffer: InputBuffer | InputTape, conv: nn.Conv2d | None
+) -> Generator[tuple[list[Stacked], torch.Tensor, ConvAhead | None], None, None]:
     with closing(batches):
         for batch in batches:
-            yield batch, buffer.fill(batch)
+            tensor = buffer.fill(batch)
+            yield batch, tensor, ConvAhead(conv, tensor) if conv else None

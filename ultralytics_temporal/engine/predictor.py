@@ -1,12 +1,14 @@
 """Prediction on windows. Stock's loop, post-processing and writers see only the plain target frames."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from torch import nn
 from ultralytics.data import load_inference_source
 from ultralytics.data.build import check_source
 from ultralytics.engine.predictor import STREAM_WARNING, BasePredictor
@@ -17,6 +19,7 @@ from ..clips.decode import is_video
 from ..errors import TemporalError
 from ..keys import Options, split_keys
 from ..nn.metadata import check_needs_no_window, window_to_run
+from ..nn.motion import first_conv
 from ..window import Window
 from .buffers import InputBuffer, InputTape
 from .file_reader import FileReader, found_files, listed_files
@@ -77,6 +80,11 @@ class TemporalPredictor(_Base):
             check_needs_no_window(self.model)
         return tensor
 
+    def inference(self, im: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+        convolved = self.dataset.convolved if isinstance(self.dataset, StackLoader) else None
+        with convolved.handed_over() if convolved else nullcontext():
+            return super().inference(im, *args, **kwargs)
+
     def run_callbacks(self, event: str) -> None:
         if event != "on_predict_postprocess_end" or not isinstance(self.dataset, StackLoader):
             super().run_callbacks(event)
@@ -109,19 +117,32 @@ class TemporalPredictor(_Base):
             result.frame, result.camera = target.number, target.camera
 
     @property
-    def _channels_last(self) -> bool:
-        """PyTorch's CPU backend convolves such input without a copy. The others are given planes, as in stock."""
+    def _is_torch_on_cpu(self) -> bool:
         return self.model.format == "pt" and self.device.type == "cpu"
 
     @property
+    def _input_stays_as_made(self) -> bool:
+        """A user's own `preprocess` or `inference` may work on it in place."""
+        owners = {self, *type(self).__mro__} - {TemporalPredictor, BasePredictor}
+        return not any(vars(owner).keys() & {"preprocess", "inference"} for owner in owners)
+
+    @property
     def _takes_tape(self) -> bool:
-        """Inputs from a tape overlap, so they are kept from a subclass's `preprocess`, which may work in place."""
-        planar_floats = self.device.type == "cpu" and not self._channels_last and not self.model.fp16
-        return planar_floats and self.args.batch == 1 and type(self).preprocess is TemporalPredictor.preprocess
+        """Inputs from a tape overlap, so a change to one would reach the next."""
+        planar_floats = self.device.type == "cpu" and not self._is_torch_on_cpu and not self.model.fp16
+        return planar_floats and self.args.batch == 1 and self._input_stays_as_made
+
+    def _conv_to_run_ahead(self, window: Window) -> nn.Conv2d | None:
+        """The widened Conv, if PyTorch has one thread. With more, a second set of them would slow the model's."""
+        eager_on_cpu = self._is_torch_on_cpu and not self.args.compile
+        if eager_on_cpu and window.channels > 3 and torch.get_num_threads() == 1 and self._input_stays_as_made:
+            return first_conv(self.model.model).conv
+        return None
 
     def _new_stacker(self, window: Window) -> Stacker:
         dtype = torch.half if self.model.fp16 else torch.float
-        layout = InputLayout(lambda image: self.pre_transform([image])[0], self.device, self._channels_last, dtype)
+        channels_last = self._is_torch_on_cpu  # which convolves that without a copy; others get planes, as in stock
+        layout = InputLayout(lambda image: self.pre_transform([image])[0], self.device, channels_last, dtype)
         return Stacker(window, layout)
 
     def _loader(self, request: Request, window: Window, fps: float | None) -> StackLoader:
@@ -150,7 +171,7 @@ class TemporalPredictor(_Base):
         stacks = FileReader(window, self._new_stacker, stride, fps).stacks(files)
         ahead = self.model.format != "onnx" or self.device.type != "cpu"  # there it spins, and would fight a thread
         buffer = InputTape() if self._takes_tape else InputBuffer(ahead)
-        return StackLoader(batched(stacks, size), buffer, size, ahead=ahead)
+        return StackLoader(batched(stacks, size), buffer, size, ahead=ahead, conv=self._conv_to_run_ahead(window))
 
     def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
         stacker = self._new_stacker(window_for(window, fps, "The source"))
