@@ -4,7 +4,7 @@ epochs: 10
 label_step: [1, 5]
 val: False
 plots: False
-seeds: 2
+seeds: 3
 
 arms:
   small-fast: &recipe {cfg: small-fast.yaml, imgsz: 320, crop: 160}

@@ -11,7 +11,7 @@ scale: 0.1 # zooming out erases it too
 cls: 2.0 # the hard part is finding it, not drawing its box
 
 optimizer: AdamW
-lr0: 0.002
+lr0: 0.001
 cos_lr: True
 nbs: 16
 warmup_epochs: 0.5
