@@ -1,6 +1,7 @@
 import io
 from copy import deepcopy
 
+import numpy as np
 import pytest
 import torch
 from helpers import TINY
@@ -151,9 +152,9 @@ def test_only_an_untrained_head_is_started_at_the_size_of_small_objects():
         return model(torch.zeros(1, 3, 64, 64))[0][0, 2:4].mean().item()
 
     stock = side()
-    start_boxes_at(model, 200)
+    start_boxes_at(model, np.array([200]))
     assert side() == stock > 100
-    start_boxes_at(model, 16)
+    start_boxes_at(model, np.array([16]))
     assert side() == pytest.approx(16, abs=0.5)
-    start_boxes_at(model, 30)
+    start_boxes_at(model, np.array([30]))
     assert side() == pytest.approx(16, abs=0.5)

@@ -28,8 +28,14 @@ from ultralytics_temporal.engine.points import PointScores, match_points
 from ultralytics_temporal.nn.motion import MotionConv
 
 
-@pytest.mark.parametrize(("keys", "silent"), [({"crop": 64}, True), ({}, False)])
-def test_with_crops_the_coarsest_level_starts_unable_to_fire_on_anything(coded_data, keys, silent):
+@pytest.mark.parametrize(
+    ("keys", "large", "silent"),
+    [({"crop": 64}, 0, True), ({"crop": 64}, 1, True), ({"crop": 64}, 3, False), ({}, 0, False)],
+)
+def test_with_crops_and_few_large_objects_the_coarsest_level_starts_unable_to_fire(tmp_path, keys, large, silent):
+    write_coded_images(tmp_path / "clips", range(30))
+    write_labels(tmp_path / "clips", range(30))
+    write_labels(tmp_path / "clips", range(large), text="0 0.5 0.5 0.6 0.6\n")
     scores = []
 
     def score_unfamiliar_features(trainer):
@@ -41,7 +47,7 @@ def test_with_crops_the_coarsest_level_starts_unable_to_fire_on_anything(coded_d
     model = YOLO("yolo26n.yaml")
     model.add_callback("on_train_batch_start", score_unfamiliar_features)
     with pytest.raises(KeyboardInterrupt):
-        model.train(data=coded_data, frames=3, **keys, **QUICK | {"imgsz": 128})
+        model.train(data=write_yaml(tmp_path), frames=3, **keys, **QUICK | {"imgsz": 128})
     assert [score < 0.05 for score in scores] == [silent, silent]
 
 

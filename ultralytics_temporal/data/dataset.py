@@ -110,10 +110,10 @@ class TemporalDataset(YOLODataset):
         read = (lambda: shaken(sample.read(), self.window)) if shake else sample.read
         return Stack.lazy(read, len(self.window), shape), sample.frames.clip.shape, shape
 
-    def median_side(self) -> float | None:
-        """The size of a typical labelled object, in pixels at training scale."""
+    def object_sides(self) -> np.ndarray:
+        """The size of every labelled object, in pixels at training scale."""
         areas = np.concatenate([s.boxes[:, 3] * s.boxes[:, 4] * math.prod(s.frames.shape) for s in self.samples])
-        return float(np.sqrt(np.median(areas))) if len(areas) else None
+        return np.sqrt(areas)
 
     def __len__(self) -> int:
         return self.epoch_size or len(self.labels)

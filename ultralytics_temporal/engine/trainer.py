@@ -123,10 +123,10 @@ class TemporalTrainer(_Base):
             return super().get_dataloader(dataset_path, batch_size, rank, mode)
 
     def _model_train(self) -> None:
-        if self.window and self.epoch == 0 and (side := self.train_loader.dataset.median_side()):
-            start_boxes_at(unwrap_model(self.model), side)
+        if self.window and self.epoch == 0 and len(sides := self.train_loader.dataset.object_sides()):
+            start_boxes_at(unwrap_model(self.model), sides)
             if self.options.crop:
-                silence_coarsest_level(unwrap_model(self.model), side)
+                silence_coarsest_level(unwrap_model(self.model), sides)
         super()._model_train()
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
