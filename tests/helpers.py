@@ -1,5 +1,6 @@
 """Clips whose pixels say which frame they are, and ways to see what the network was fed."""
 
+import threading
 from pathlib import Path
 
 import cv2
@@ -144,3 +145,8 @@ def dataset_of(data, split="train", train=False, **arguments):
 def windows_of(dataset):
     """The clip and the frame numbers of every sample."""
     return [decode(dataset[index]["img"] / 255, len(dataset.window)) for index in range(len(dataset))]
+
+
+def threads_named(*prefixes):
+    """Earlier tests in this process may have left some, so compare two such sets."""
+    return {thread for thread in threading.enumerate() if thread.name.startswith(prefixes)}

@@ -12,6 +12,7 @@ from fastapi.testclient import TestClient
 from helpers import (
     dataset_of,
     number_of,
+    threads_named,
     windows_of,
     write_coded_clip,
     write_coded_images,
@@ -267,6 +268,17 @@ def test_only_the_labellers_own_page_is_answered(start, version_1, headers, stat
     client = start()
     assert {client.get(path, headers=headers).status_code for path in ("/", f"{client.clip()}/frames/0")} == {status}
     assert client.delete("/api/training", headers=headers).status_code == status
+
+
+def test_a_server_that_stops_leaves_no_thread_behind(start):
+    write_coded_video(Path("clips/a.mp4"), 45)
+    kinds = "decode", "read-behind"
+    others = threads_named(*kinds)
+    with start() as client:
+        for number in (40, 39):
+            assert client.get(f"{client.clip()}/frames/{number}").status_code == 200
+        assert len(threads_named(*kinds) - others) == 2
+    assert threads_named(*kinds) <= others
 
 
 def test_only_the_chosen_clips_are_served_and_only_on_loopback(start):

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import pytest
 from bar_codes import numbers_in, picture, read_number
-from helpers import model_with, record_inputs
+from helpers import model_with, record_inputs, threads_named
 
 from ultralytics_temporal import TemporalError
 from ultralytics_temporal.engine import connection, live
@@ -80,7 +80,7 @@ def camera(monkeypatch):
 
 
 def test_a_slow_consumer_skips_results_while_windows_keep_their_spacing_and_the_delay_does_not_grow(camera):
-    stream, model = camera(1100), model_with((-4, -2, 0, 1))
+    stream, model, others = camera(1100), model_with((-4, -2, 0, 1)), threads_named("camera")
     stacks, frames, delays = record_inputs(model), [], []
     with closing(model.predict(stream.url, stream=True, conf=0.99)) as results:
         for result in results:
@@ -93,7 +93,7 @@ def test_a_slow_consumer_skips_results_while_windows_keep_their_spacing_and_the_
     assert list(map(numbers_in, stacks)) == [[max(n - 4, 0), max(n - 2, 0), n, n + 1] for n in frames]
     assert len(frames) < 400
     assert median(delays[-30:]) < median(delays[10:40]) + 0.5  # a queue would have grown by 20 s
-    assert not any(thread.name.startswith("camera") for thread in threading.enumerate())
+    assert threads_named("camera") <= others
 
 
 def test_a_camera_that_loses_its_signal_starts_afresh_while_the_other_goes_on(camera, log):

@@ -1,4 +1,3 @@
-import threading
 from pathlib import Path
 
 import cv2
@@ -13,6 +12,7 @@ from helpers import (
     model_with,
     number_of,
     record_inputs,
+    threads_named,
     write_coded_images,
 )
 from PIL import Image
@@ -153,12 +153,12 @@ def test_a_list_of_images_out_of_order_is_refused():
 
 
 def test_a_stream_that_is_left_early_leaves_no_thread_behind(coded_video):
-    model = model_with((-1, 0))
+    model, others = model_with((-1, 0)), threads_named("decode")
     results = model.predict(coded_video, stream=True)
     next(results)
-    assert any(thread.name.startswith("decode") for thread in threading.enumerate())
+    assert threads_named("decode") - others
     results.close()
-    assert not any(thread.name.startswith("decode") for thread in threading.enumerate())
+    assert threads_named("decode") <= others
     assert len(model.predict(coded_video)) == 12
 
 

@@ -43,6 +43,11 @@ class Scrubber:
         self._last_asked = first
         return frames
 
+    def close(self) -> None:
+        """Let go of the thread, the file and the frames."""
+        self._thread.shutdown()
+        self._decoder, self._behind, self._held = None, None, {}
+
     def _decode_up_to(self, position: int) -> None:
         decoder, self._decoder = self._decoder, None  # one that raises is spent
         if decoder is None or not 0 <= position - self._next <= _NEAR:

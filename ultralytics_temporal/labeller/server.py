@@ -1,6 +1,7 @@
 """The page and the requests that it makes. Clips are named by id, so no request can reach any other file."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,7 +23,14 @@ _HEADERS = {
 
 
 def create_app(project: Project, assistant: Assistant) -> FastAPI:
-    app, viewer = FastAPI(openapi_url=None), Viewer()
+    viewer = Viewer()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(viewer):  # or a notebook would keep its threads and frames until garbage is collected
+            yield
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.middleware("http")(_own_page_only)
     for kind, status in ((ConflictError, 409), (TemporalError, 400), (OSError, 500)):
         app.add_exception_handler(kind, _reply_with(status))

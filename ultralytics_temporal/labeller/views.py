@@ -37,6 +37,11 @@ class Viewer:
             picture = cv2.addWeighted(target, GAIN, earlier, -GAIN, 128)  # as fusion=motion sees it, about mid-grey
         return encoded(picture, ".jpg")
 
+    def close(self) -> None:
+        self._thread.shutdown()
+        if self._scrubber:
+            self._scrubber.close()
+
     def _frames(self, clip: Clip, number: int, window: Window) -> list[np.ndarray]:
         positions = window.frame_numbers(bisect_left(clip.numbers, number), 0, len(clip.numbers) - 1)
         return self._thread.submit(self._read, clip, positions).result()
