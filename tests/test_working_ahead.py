@@ -31,13 +31,14 @@ def threads_started_by(work):
         return thread.submit(count).result()
 
 
-@pytest.mark.parametrize(("buffer", "channels_last"), [(InputBuffer, True), (InputBuffer, False), (InputTape, False)])
-def test_making_an_input_starts_no_second_set_of_torch_threads(buffer, channels_last):
+@pytest.mark.parametrize(("tape", "channels_last"), [(False, True), (False, False), (True, False)])
+def test_making_an_input_starts_no_second_set_of_torch_threads(tape, channels_last):
+    buffer = InputTape() if tape else InputBuffer(ahead=True)
     stacker = Stacker(Window((-1, 0)), InputLayout(lambda image: image, torch.device("cpu"), channels_last))
 
     def make_inputs():
         for number, frame in enumerate(coded_frames(3, shape=(384, 640))):
-            buffer().fill(stacker.push(frame, Target(frame, number, "clip", "clip")))
+            buffer.fill(stacker.push(frame, Target(frame, number, "clip", "clip")))
 
     torch.set_num_threads(4)
     if not threads_started_by(lambda: torch.ones(10**6).div_(255)):

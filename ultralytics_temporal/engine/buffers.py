@@ -15,6 +15,7 @@ class InputBuffer:
     """Converts every frame of every window. With `ahead`, an input stays whole while the next is made."""
 
     def __init__(self, ahead: bool = False) -> None:
+        self._ahead = ahead
         self._tensors = [torch.empty(0)] * (1 + ahead)
         self._turns = cycle(range(len(self._tensors)))
 
@@ -24,12 +25,14 @@ class InputBuffer:
         if self._tensors[turn].shape != (shape := (len(batch), *batch[0].pixels.shape)):
             order = torch.channels_last if layout.channels_last else torch.contiguous_format
             self._tensors[turn] = torch.empty(shape, dtype=layout.dtype, device=layout.device, memory_format=order)
-        for row, stacked in zip(self._tensors[turn], batch, strict=True):
-            if row.is_cpu:
-                _scale(stacked.pixels, row.numpy())
-            else:
-                row.copy_(stacked.pixels).div_(255)
-        return self._tensors[turn]
+        tensor = self._tensors[turn]
+        if self._ahead and tensor.is_cpu:
+            for row, stacked in zip(tensor.numpy(), batch, strict=True):
+                _scale(stacked.pixels, row)
+            return tensor
+        for row, stacked in zip(tensor, batch, strict=True):
+            row.copy_(stacked.pixels)
+        return tensor.div_(255)
 
 
 class InputTape:
