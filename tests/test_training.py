@@ -51,6 +51,22 @@ def test_with_crops_and_few_large_objects_the_coarsest_level_starts_unable_to_fi
     assert [score < 0.05 for score in scores] == [silent, silent]
 
 
+@pytest.mark.parametrize("shake", [0, 0.6])
+def test_with_shake_new_frames_start_unseen_and_are_then_learnt(coded_data, shake):
+    model, seen = YOLO(TINY), []
+
+    def note_frames_seen(trainer):
+        seen.append([bool(frame.abs().max() > 1e-6) for frame in trainer.model.model[0].conv.weight.chunk(3, dim=1)])
+
+    for event in ("on_train_start", "on_train_end"):
+        model.add_callback(event, note_frames_seen)
+    model.train(data=coded_data, frames=3, shake=shake, **QUICK)
+    assert seen == [[not shake, not shake, True], [True, True, True]]
+
+    model.train(data=coded_data, frames=3, shake=shake, **QUICK)
+    assert seen[2] == [True, True, True]
+
+
 def test_motion_finds_what_one_frame_cannot_and_the_saved_file_scores_the_same(decoy_data):
     single = YOLO(TINY).train(data=decoy_data, frames=1, **LEARN).box.map50
     model, in_memory = YOLO(TINY), []

@@ -88,7 +88,7 @@ class TemporalTrainer(_Base):
             return super().get_model(cfg, weights, verbose)
         self._check_can_take(window)
         model = super().get_model(cfg, weights, verbose)
-        set_window(model, window, weights)
+        set_window(model, window, weights, moving_camera=bool(self.options.shake))
         model.yaml[KEY]["options"] = self.options.to_keys()
         return model
 

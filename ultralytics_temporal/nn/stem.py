@@ -18,8 +18,12 @@ _LUMA = torch.tensor([0.299, 0.587, 0.114]).view(1, 3, 1, 1)
 
 
 @torch.no_grad()
-def set_window(model: Any, window: Window, source: Any = None) -> None:
-    """Rebuild the stem of `model` for `window`, from the stem of `source` if that fits and else from its own."""
+def set_window(model: Any, window: Window, source: Any = None, moving_camera: bool = False) -> None:
+    """Rebuild the stem of `model` for `window`, from the stem of `source` if that fits and else from its own.
+
+    Under `motion`, new frames start with random weights, which show the network whatever moves. With a `moving_camera`
+    that is everything, and would bury the pretrained features in noise, so they start at zero.
+    """
     _check_stem(model, window)
     if source is None or _stem_sizes(source) != _stem_sizes(model):
         source = model
@@ -37,7 +41,7 @@ def set_window(model: Any, window: Window, source: Any = None) -> None:
         picks = [old.target if groups > 1 else 0]
         if groups > 1:
             filters, old = filters.chunk(groups)[old.target], Window((0,), gray=old.gray)
-        filters = _linear_stem(filters, old, window)
+        filters = _linear_stem(filters, old, window, fresh_scale=0.0 if moving_camera else 1.0)
 
     if groups > 1 or len(picks) > 1:
         slices = second.conv.weight.float().cpu().chunk(groups, dim=1)
@@ -65,7 +69,7 @@ def sum_over_time(model: Any, window: Window) -> None:
     )
 
 
-def _linear_stem(filters: torch.Tensor, old: Window, window: Window) -> torch.Tensor:
+def _linear_stem(filters: torch.Tensor, old: Window, window: Window, fresh_scale: float) -> torch.Tensor:
     """First-layer weights for `early`, `motion` or `superframe`."""
     if window.fusion == "superframe" and old.channels == 3 and len(old) == 1:
         return filters
@@ -76,7 +80,7 @@ def _linear_stem(filters: torch.Tensor, old: Window, window: Window) -> torch.Te
     frames = weight.chunk(len(window), dim=1)
     for position, match in enumerate(_matching_frames(old, window)):
         if match is None:
-            difference = GAIN * _fresh_difference(filters, window)
+            difference = GAIN * fresh_scale * _fresh_difference(filters, window)
             frames[position].sub_(difference)
             frames[window.target].add_(difference)
     return weight
