@@ -11,7 +11,7 @@ close_mosaic: 0
 label_step: [1, 5]
 val: False
 plots: False
-seeds: 4
+seeds: 8
 
 arms:
   crowd: {cfg: crowd.yaml, lr0: [0.0005, 0.001]}
