@@ -1,9 +1,9 @@
 import os
-import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -106,10 +106,20 @@ def test_past_the_limit_frames_are_decoded_on_demand(data, log):
     assert all(torch.equal(stack, cached[index]["img"]) for index, stack in enumerate(on_demand))
 
 
-def test_the_disk_is_never_filled(data, monkeypatch):
-    monkeypatch.setattr(cache_module, "DISK_RESERVE_GB", shutil.disk_usage(".").total / 1e9)
-    assert windows_of(dataset_of(data)) == ALL_WINDOWS
-    assert not stored()
+@pytest.mark.parametrize(
+    ("room", "reserve", "taken_by_others", "fitting"),
+    [(30, 1000, 0, 12), (10, 1000, 0, 5), (1, 1000, 0, 0), (10, 2, 0, 8), (10, 2, 1, 4)],
+    ids=["a small job", "half of a small disk", "a full disk", "up to the reserve", "while others write"],
+)
+def test_the_disk_is_never_filled_however_often_one_trains(data, monkeypatch, room, reserve, taken_by_others, fitting):
+    def disk_usage(_):  # the parameters count frames, and others take theirs with each one that we store
+        return SimpleNamespace(free=(room - (1 + taken_by_others) * len(stored())) * FRAME_BYTES)
+
+    monkeypatch.setattr(cache_module, "DISK_RESERVE_GB", reserve * FRAME_BYTES / 1e9)
+    monkeypatch.setattr("shutil.disk_usage", disk_usage)
+    for _ in range(2):
+        assert windows_of(dataset_of(data)) == ALL_WINDOWS
+        assert len(stored()) == fitting
 
 
 def test_a_cache_folder_that_cannot_be_written_only_slows_training(data, log):

@@ -34,7 +34,7 @@ DISK_RESERVE_GB = 5.0
 
 
 class FrameCache:
-    """A folder of decoded frames that stays within `limit_gb` and leaves the disk `DISK_RESERVE_GB` free."""
+    """A folder of decoded frames that stays within `limit_gb` and never fills the disk."""
 
     def __init__(self, directory: str | Path | None = None, limit_gb: float | None = None) -> None:
         directory = directory or os.environ.get("YOLO_TEMPORAL_CACHE") or user_cache_dir("ultralytics_temporal")
@@ -79,9 +79,12 @@ class FrameCache:
         size = sum(len(numbers) * frames.frame_bytes for frames, numbers in missing.items())
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            room = max(min(self.limit_bytes - self.size_bytes(), self._spare_disk_bytes()), 0)
+            held = self.size_bytes()
+            # A nearly full disk still has room for a small job. Our own frames count, or each run would halve the rest.
+            reserve = min(DISK_RESERVE_GB * GB, (self._free_bytes() + held) / 2)
+            room = max(min(self.limit_bytes - held, self._free_bytes() - reserve), 0)
             LOGGER.info(f"{prefix}caching {count} frames needs {size / GB:.2f} GB in {self.root.parent}")
-            stored = self._store(missing, room, TQDM(total=count, desc=f"{prefix}Caching frames"))
+            stored = self._store(missing, room, reserve, TQDM(total=count, desc=f"{prefix}Caching frames"))
         except OSError as error:
             LOGGER.warning(
                 f"{prefix}cannot write to {self.root.parent} ({error.strerror}), so frames are decoded on demand, "
@@ -95,13 +98,13 @@ class FrameCache:
                 "'yolo-temporal cache clear'."
             )
 
-    def _store(self, missing: Mapping[CachedFrames, list[int]], room: float, progress: TQDM) -> int:
+    def _store(self, missing: Mapping[CachedFrames, list[int]], room: float, reserve: float, progress: TQDM) -> int:
         stored = 0
         with progress:
             for frames, numbers in missing.items():
                 fitting = numbers[: int(room // frames.frame_bytes)]
                 for number, frame in zip(fitting, frames.clip.read(fitting), strict=True):
-                    if self._spare_disk_bytes() < frames.frame_bytes:  # others write to the disk too
+                    if self._free_bytes() - reserve < frames.frame_bytes:  # others write to the disk too
                         return stored
                     frames.store(number, frame)
                     room -= frames.frame_bytes
@@ -109,8 +112,8 @@ class FrameCache:
                     progress.update()
         return stored
 
-    def _spare_disk_bytes(self) -> float:
-        return shutil.disk_usage(self.root).free - DISK_RESERVE_GB * GB
+    def _free_bytes(self) -> int:
+        return shutil.disk_usage(self.root).free
 
     def _clip_folder(self, path: Path) -> Path:
         return self.root / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
