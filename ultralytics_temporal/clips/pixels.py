@@ -41,10 +41,11 @@ def encoded(picture: np.ndarray, suffix: str) -> bytes:
     return cv2.imencode(suffix, picture, options)[1].tobytes()
 
 
-def planar(frames: Sequence[np.ndarray]) -> np.ndarray:
-    """Join (height, width, channels) frames as (channels, height, width), several times faster than NumPy does."""
+def planar(frames: Sequence[np.ndarray], window: Window) -> np.ndarray:
+    """The `frame_channels` of BGR frames, joined as (channels, height, width), several times faster than by NumPy."""
+    frames = [frame_channels(frame, window) for frame in frames] if window.gray else frames
     height, width, channels = frames[0].shape
     planes = np.empty((len(frames), channels, height, width), frames[0].dtype)
     for frame, of_frame in zip(frames, planes, strict=True):
-        cv2.split(frame, list(of_frame))
+        cv2.split(frame, list(of_frame[::-1]))  # as RGB, which spares a pass
     return planes.reshape(-1, height, width)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from ultralytics.data import augment
 
-from ..clips.pixels import frame_channels, planar
+from ..clips.pixels import planar
 from ..window import Window
 from .albumentations import StackAlbumentations
 from .stack import Rect, Stack
@@ -106,7 +106,7 @@ class StackFormat(augment.Format):
     def _format_img(self, stack: Stack) -> torch.Tensor:
         if random.random() < self.bgr:  # swaps the colours of each frame, never the frames
             stack = stack.map(lambda frame: cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-        return torch.from_numpy(planar([frame_channels(frame, self.window) for frame in stack.frames()]))
+        return torch.from_numpy(planar(stack.frames(), self.window))
 
 
 _ON_STACKS = {

@@ -80,8 +80,11 @@ class Stacker:
 
     def push(self, image: np.ndarray, target: Target | None) -> list[Stacked]:
         """Add a BGR frame, and return the stacks that it completes."""
-        channels = frame_channels(self._layout.letterbox(image), self.window)
-        channels = channels.transpose(2, 0, 1) if self._layout.channels_last else planar([channels])
+        fitted = self._layout.letterbox(image)
+        if self._layout.channels_last:
+            channels = frame_channels(fitted, self.window).transpose(2, 0, 1)
+        else:
+            channels = planar([fitted], self.window)
         pixels = torch.from_numpy(channels).to(self._layout.device)
         ended = self.flush() if self._sizes not in (None, (image.shape, pixels.shape)) else []
         self._sizes = image.shape, pixels.shape
