@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -68,6 +69,7 @@ def test_a_window_that_only_the_runtime_can_read_is_validated_with(coded_data, m
         [],
     )
     Path("model.mnn").touch()
+    monkeypatch.setattr("ultralytics.utils.triton.TritonRemoteModel", lambda _: SimpleNamespace(metadata=None))
     model = YOLO(name, task="detect")  # which needs no runtime yet
     monkeypatch.setitem(backends, format, lambda _, **options: backends["onnx"](file, **options))
     model.add_callback("on_val_end", validators.append)
@@ -81,6 +83,7 @@ def test_a_window_that_only_the_runtime_can_read_is_validated_with(coded_data, m
         ({"format": "onnx", "quantize": 8}, "real windows"),
         ({"format": "edgetpu"}, "real windows"),  # which is always INT8
         ({"format": "rknn", "name": "rk3588", "quantize": 8, "data": "clips.yaml"}, "on single images"),
+        ({"format": "axera", "data": "clips.yaml"}, "on single images"),
         ({"format": "Apple"}, "cannot hold 6 channels.* dynamic=True"),
     ],
     ids=str,
@@ -97,7 +100,7 @@ def test_int8_is_calibrated_on_real_windows_laid_out_as_planes(coded_data, monke
     )
     model_with((-3, 0, 1)).export(format="onnx", quantize=8, data=coded_data, imgsz=64)
     assert all(batch["img"].is_contiguous() for batch in batches)
-    assert [decode(batch["img"][0] / 255, 3) for batch in batches[:12]] == [
+    assert [decode(batch["img"][0], 3) for batch in batches[:12]] == [
         (0, expected(n, (-3, 0, 1), 12)) for n in range(12)
     ]
 
@@ -156,14 +159,15 @@ def test_format_stock_is_an_ordinary_checkpoint_that_sees_a_still_clip(coded_dat
 def test_benchmark_gives_real_scores(ball_model, decoy_data):
     score = ball_model.val(data=decoy_data, rect=False, plots=False).box.map
     for format in ("-", "onnx"):
-        row = ball_model.benchmark(data=decoy_data, format=format, verbose=0.1).row(0)
-        assert (row[2], float(row[4])) == ("✅", pytest.approx(score, abs=0.005))
+        row = ball_model.benchmark(data=decoy_data, format=format, verbose=0.1)[0]
+        assert (row["Status❔"], float(row["metrics/mAP50-95(B)"])) == ("✅", pytest.approx(score, abs=0.005))
     with pytest.raises(AssertionError, match="under the floor"):
         ball_model.benchmark(data=decoy_data, format="-", verbose=0.999)
 
 
 def test_benchmark_goes_on_past_a_format_that_cannot_take_the_window(coded_data):
-    assert model_with((-1, 0)).benchmark(data=coded_data, format="coreml", imgsz=64, verbose=True).row(0)[2] == "❌"
+    table = model_with((-1, 0)).benchmark(data=coded_data, format="coreml", imgsz=64, verbose=True)
+    assert table["Status❔"] == ["❌"]
 
 
 def test_info_counts_a_grouped_stem():

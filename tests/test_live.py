@@ -31,7 +31,7 @@ class Camera(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         camera = self.server
-        probing = "python-requests" in self.headers["User-Agent"]  # stock asks whether the URL is an image
+        probing = not self.headers["User-Agent"].startswith("Lavf")  # before FFmpeg, stock asks if it is an image
         length = 0 if probing else next(camera.lengths, None)
         self.send_response(503 if length is None else 200)
         self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")

@@ -14,8 +14,10 @@ from helpers import (
     record_inputs,
     threads_named,
     write_coded_images,
+    write_coded_video,
 )
 from PIL import Image
+from ultralytics.trackers.ultralytics_tracker import UltralyticsTracker
 
 from ultralytics_temporal import YOLO, TemporalError
 
@@ -129,10 +131,35 @@ def test_tracks_last_through_a_video_an_image_folder_a_list_and_a_feed(coded_vid
         assert all(result.boxes.is_track for result in results[3:])
         assert model.predictor.trackers[0].frame_id == 12
     assert Path(model.track("images", tracker=tracker)[10].path).name == "f10.png"
+    ages = []
+    model.add_callback("on_predict_batch_end", lambda predictor: ages.append(predictor.trackers[0].frame_id))
     feed = model.feed(track=True, tracker=tracker, max_det=1)
-    results = [result for frame in coded_frames(8) for result in feed.push(frame)] + feed.flush()
-    assert results[-1].boxes.is_track
+    for _clip in range(2):
+        results = [result for frame in coded_frames(8) for result in feed.push(frame)] + feed.flush()
+        assert results[-1].boxes.is_track
+    assert ages == [*range(1, 9)] * 2
     assert model.predictor.trackers[0].frame_id == 12
+
+
+@pytest.fixture
+def seconds_tracked(monkeypatch):
+    """The time between frames that the default tracker is told, for each frame."""
+    told, update = [], UltralyticsTracker.update
+    monkeypatch.setattr(UltralyticsTracker, "update", lambda *a, **k: told.append(k["dt"]) or update(*a, **k))
+    return told
+
+
+def test_the_default_tracker_is_told_the_time_between_results(seconds_tracked):
+    model = model_with((-1, 0))
+    model.track(write_coded_video(Path("slow.mp4"), 12, fps=10), vid_stride=3, batch=2)
+    assert seconds_tracked[1:] == pytest.approx([0.3] * 3)
+    seconds_tracked.clear()
+    write_coded_images(Path("images"), range(0, 20, 5))
+    model_with((-5, 0)).track("images", fps=25)
+    assert seconds_tracked[1:] == pytest.approx([0.2] * 3)
+    seconds_tracked.clear()
+    model.track(coded_frames(4), fps=50)
+    assert seconds_tracked[1:] == pytest.approx([0.02] * 3)
 
 
 def test_spaced_images_need_their_step_and_a_gap_starts_a_new_clip(log):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -260,6 +261,23 @@ def test_validation_warms_up_with_the_windows_channels(coded_data, monkeypatch):
     model.train(data=coded_data, frames=4, **QUICK)
     model.val(plots=False)
     assert [shape[1] for shape in shapes] == [12, 12]
+
+
+def test_tile_is_refused_where_it_would_cut_up_the_target_frame_alone(coded_data, coded_video):
+    model = model_with((-1, 0))
+    for run in (partial(model.train, **QUICK), model.val):
+        with pytest.raises(TemporalError, match="Leave tile out"):
+            run(data=coded_data, tile=32)
+    with pytest.raises(TemporalError, match="Leave tile out"):
+        model.predict(coded_video, tile=32)
+
+
+def test_automatic_imgsz_goes_by_the_size_of_the_source():
+    write_coded_clip(Path("clips/a.mp4"), 2, shape=(128, 768))
+    model = YOLO(TINY)
+    model.train(data=write_yaml(Path()), frames=2, crop=64, **QUICK | {"imgsz": -1})
+    assert model.trainer.args.imgsz == 768
+    assert {frame.parent.name for frame in Path("cache").rglob("*.bgr")} == {"128x768"}
 
 
 def test_paths_that_cannot_take_a_window_say_so(coded_data):

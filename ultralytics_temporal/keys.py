@@ -116,3 +116,11 @@ def with_cfg(arguments: Mapping[str, Any]) -> dict[str, Any]:
     merged = override(YAML.load(check_yaml(find_cfg(arguments["cfg"], "recipes"))), arguments)
     del merged["cfg"]
     return merged
+
+
+def refuse_tiles(args: Any) -> None:
+    if args.tile:
+        raise TemporalError(
+            "tile cannot cut up a window of frames. Leave tile out. For small objects, give the video's own width as "
+            "imgsz, and train with crop."
+        )

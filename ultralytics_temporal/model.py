@@ -1,6 +1,7 @@
 """`YOLO` and `RTDETR`, the drop-ins for those of Ultralytics."""
 
 from copy import copy, deepcopy
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -90,7 +91,7 @@ class TemporalModel(_Base):
         self._check_takes_windows(keys)
         own = copy(self)
         own.predictor, own.callbacks = None, {event: list(calls) for event, calls in self.callbacks.items()}
-        run = own.track if track else own.predict
+        run = partial(own.track, persist=True) if track else own.predict
         return Feed(lambda frame: run(Request(frame, keys, fed=True), **kwargs), own.reset)
 
     def load(self, weights: Any = "yolo26n.pt") -> Any:

@@ -15,7 +15,7 @@ from ultralytics.utils.checks import check_imgsz
 
 from ..clips.cache import CachedFrames
 from ..clips.pixels import fitted_shape
-from ..keys import Options
+from ..keys import Options, refuse_tiles
 from ..window import Window
 from .albumentations import check_augmentations
 from .augment import adapt_to_stacks
@@ -51,6 +51,7 @@ class TemporalDataset(YOLODataset):
         stretch: bool = False,
         most: int | None = None,
     ) -> None:
+        refuse_tiles(args)
         prefix = colorstr(f"{split}: ")
         self.window = window
         self.points = any(labelled.labels.points for labelled in corpus.clips(split))

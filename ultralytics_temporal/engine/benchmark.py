@@ -5,7 +5,7 @@ from typing import Any
 
 from ultralytics.cfg import TASK2METRIC
 from ultralytics.engine.exporter import export_formats
-from ultralytics.utils import LOGGER
+from ultralytics.utils import LOGGER, Polars
 from ultralytics.utils.files import file_size
 
 from ..errors import TemporalError, did_you_mean
@@ -16,8 +16,6 @@ _SHARED_KEYS = ("imgsz", "device", "quantize", "nms")
 
 def benchmark(model: Any, load: Callable[[str], Any], data: Any, only: str, verbose: Any, **kwargs: Any) -> Any:
     """Return stock's table. As there, `verbose` raises what a format fails with, and a float is a floor for scores."""
-    import polars  # slow to import, and needed only here
-
     formats = export_formats()
     if only and only not in formats["Argument"]:
         raise TemporalError(f"format={only} is unknown.{did_you_mean(only, formats['Argument'])}")
@@ -44,9 +42,8 @@ def benchmark(model: Any, load: Callable[[str], Any], data: Any, only: str, verb
         if isinstance(verbose, float) and figures[0] is not None and figures[0] <= verbose:
             raise AssertionError(f"Benchmark failure: {title} scores {figures[0]:.4f}, under the floor of {verbose}")
 
-    columns = ["Format", "Status❔", "Size (MB)", metric, "Inference time (ms/im)", "FPS"]
-    table = polars.DataFrame(rows, schema=columns, orient="row").with_row_index(" ", offset=1)
-    table = table.with_columns(polars.all().cast(polars.String).fill_null("-"))
-    with polars.Config(tbl_rows=-1, tbl_cols=-1, tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True):
-        LOGGER.info(f"\n✅ scored, ❎ exported but not scored, ❌ not exported\n{table}")
+    columns = [" ", "Format", "Status❔", "Size (MB)", metric, "Inference time (ms/im)", "FPS"]
+    cells = (["-" if value is None else str(value) for value in (number, *row)] for number, row in enumerate(rows, 1))
+    table = Polars(dict(zip(columns, row, strict=True)) for row in cells)
+    LOGGER.info(f"\n✅ scored, ❎ exported but not scored, ❌ not exported\n{table._format()}")
     return table

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ultralytics.data import build_dataloader
+from torch.utils.data import DataLoader
 from ultralytics.engine.exporter import Exporter
 from ultralytics.utils import LOGGER
 from ultralytics.utils.checks import check_requirements
@@ -61,14 +61,19 @@ class TemporalExporter(Exporter):
         layout = {"train": False, "rect": False, "batch": args.batch, "stride": 32, "stretch": self._stretch}
         dataset = TemporalDataset(corpus, split, self.window, options, args, most=_CALIBRATION_WINDOWS, **layout)
         LOGGER.info(f"{prefix} calibrating INT8 on {len(dataset)} windows of {args.data}")
-        return build_dataloader(dataset, batch=min(args.batch, len(dataset)), workers=0, shuffle=False, drop_last=True)
+        order = [index % len(dataset) for index in range(max(len(dataset), args.batch))]  # whole batches only
+
+        def collate(samples: list[dict[str, Any]]) -> dict[str, Any]:
+            return {"img": dataset.collate_fn(samples)["img"] / 255}
+
+        return DataLoader(dataset, args.batch, sampler=order, collate_fn=collate, drop_last=True)
 
     def export_onnx(self, *args: Any, **kwargs: Any) -> str:
         export = partial(super().export_onnx, *args, **kwargs)
         if self.args.format != "onnx" or self.args.quantize != 8 or self.qat or len(self.window) == 1:
             return export()
         file, batches = self._export_for_int8(export)
-        quantize_onnx(Path(file), batches, self._transform_fn, len(self.model.model) - 1)
+        quantize_onnx(Path(file), batches, len(self.model.model) - 1)
         return file
 
     def export_openvino(self, *args: Any, **kwargs: Any) -> str:
@@ -84,7 +89,7 @@ class TemporalExporter(Exporter):
         core.set_property({"ENABLE_MMAP": False})  # the files are about to be replaced
         model = core.read_model(xml)
         if int8:
-            model = quantize_openvino(model, batches, self._transform_fn, self.metadata["head"] == "RTDETRDecoder")
+            model = quantize_openvino(model, batches, self.metadata["head"] == "RTDETRDecoder")
         model.set_rt_info(False, ["model_info", "reverse_input_channels"])  # on a stack, that would reverse time
         openvino.save_model(model, xml, compress_to_fp16=False)
         return folder
@@ -99,7 +104,7 @@ class TemporalExporter(Exporter):
     def _check_can_take_window(self) -> None:
         args, window = self.args, self.window
         calibrated = args.quantize in (8, "w8a16") and args.data
-        if calibrated and args.format in ("rknn", "deepx") and len(window) > 1:
+        if calibrated and args.format in ("axera", "deepx", "rknn") and len(window) > 1:
             raise UnfitFormatError(
                 f"Ultralytics calibrates INT8 for format={args.format} on single images, which cannot show a window "
                 f"({window}). Export format=onnx, and convert that with the vendor's own tools."

@@ -63,14 +63,15 @@ class FileReader:
                 image, target = to_image(frame), None
                 if (number + 1) % self.vid_stride == 0:
                     label = f"video {position} (frame {number + 1}/{len(packets.times)}) {path}: "
-                    target = Target(image, number, str(path), str(path), label, "video", packets.fps or 30)
+                    target = Target(image, number, str(path), str(path), label, "video", packets.fps)
                 yield from stacker.push(image, target)
         yield from stacker.flush()
 
     def _images(self, items: list[tuple[Path, str]]) -> Iterator[Stacked]:
         files = [file for file, _ in items]
         numbers = list(map(frame_number, files))
-        window = window_for(self.window, self.fps or stated_rate(files[0].parent), files[0].parent)
+        fps = self.fps or stated_rate(files[0].parent)
+        window = window_for(self.window, fps, files[0].parent)
         spacing = _checked_order(files, numbers, window) if len(window) > 1 else 1
         per_image = replace(window, offsets=tuple(offset // spacing for offset in window.offsets))
         stacker, clip = self.new_stacker(per_image), str(files[0])
@@ -84,7 +85,8 @@ class FileReader:
                     f"{file} and the images before it are too unlike to be consecutive frames. "
                     "Predict on the source video, or on each image by itself."
                 )
-            yield from stacker.push(image, Target(image, numbers[index], str(file), clip, f"image {position} {file}: "))
+            target = Target(image, numbers[index], str(file), clip, f"image {position} {file}: ", fps=fps)
+            yield from stacker.push(image, target)
         yield from stacker.flush()
 
 

@@ -6,7 +6,7 @@
   So ranges cover everything that calibration saw, as they do in ONNX Runtime.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from ..files import atomic
 _WEIGHTED = ("Conv", "Gemm", "MatMul")  # all that stock quantises in ONNX
 
 
-def quantize_onnx(file: Path, batches: Iterable[Any], to_input: Callable[[Any], Any], head_layer: int) -> None:
+def quantize_onnx(file: Path, batches: Iterable[Any], head_layer: int) -> None:
     import onnx
     from onnxruntime.quantization import quantize_static
 
@@ -25,10 +25,10 @@ def quantize_onnx(file: Path, batches: Iterable[Any], to_input: Callable[[Any], 
     kept = [node.name for node in nodes if node.op_type not in _WEIGHTED or f"/model.{head_layer}/" in node.name]
     kept.append(next(node.name for node in nodes if node.op_type == "Conv"))
     with atomic(file) as scratch:
-        quantize_static(file, scratch, onnx_calibration_reader(batches, to_input), nodes_to_exclude=kept)
+        quantize_static(file, scratch, onnx_calibration_reader(batches), nodes_to_exclude=kept)
 
 
-def quantize_openvino(model: Any, batches: Iterable[Any], to_input: Callable[[Any], Any], transformer: bool) -> Any:
+def quantize_openvino(model: Any, batches: Iterable[Any], transformer: bool) -> Any:
     """As in stock, the sigmoids stay in float too."""
     import nncf
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
@@ -37,7 +37,7 @@ def quantize_openvino(model: Any, batches: Iterable[Any], to_input: Callable[[An
     head = [name for kind, name in nodes if kind == "Sigmoid"][-1].partition("/")[0]
     kept = [name for kind, name in nodes if kind == "Sigmoid" or name.startswith((f"{head}/", f"{head}.dfl"))]
     kept.append(next(name for kind, name in nodes if kind.endswith("Convolution")))
-    data = nncf.Dataset(batches, to_input)
+    data = nncf.Dataset(batches, lambda batch: batch["img"].numpy())
     return nncf.quantize(
         model,
         data,

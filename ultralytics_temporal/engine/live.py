@@ -113,7 +113,7 @@ class LiveReader:
         stacker = self._new_stacker(window_for(self._window, fps, name))
         path = re.sub(r"\W+", "_", name)[:120]  # no dots either: stock names saved files by the stem
         for index, image in connection.frames():
-            target = Target(image, first + index, path, f"{path} from {first}", mode="stream", camera=camera)
+            target = Target(image, first + index, path, f"{path} from {first}", mode="stream", fps=fps, camera=camera)
             self._offer(camera, stacker.push(image, None if (target.number + 1) % self._vid_stride else target))
         self._offer(camera, stacker.flush())
 

@@ -11,9 +11,10 @@ from torch import nn
 from ..clips.ahead import read_ahead
 from .buffers import InputBuffer, InputTape
 from .conv_ahead import ConvAhead
-from .stacker import Stacked
+from .stacker import Stacked, Target
 
 Batches = Generator[list[Stacked], None, None]
+ASSUMED_FPS = 30.0  # as in stock
 
 
 class StackLoader:
@@ -31,7 +32,10 @@ class StackLoader:
         ahead: bool = False,
         conv: nn.Conv2d | None = None,
     ) -> None:
-        self.bs, self.mode, self.fps, self.count = size, mode, 30.0, 0
+        self.bs, self.mode, self.count = size, mode, 0
+        self.fps: float | list[float] = ASSUMED_FPS  # for live sources, one for each frame of the batch
+        self.frame_steps: list[int] = []
+        self._latest: dict[int, Target] = {}  # by camera
         self.current: list[Stacked] = []
         self.input = torch.empty(0)
         self.convolved: ConvAhead | None = None
@@ -42,16 +46,24 @@ class StackLoader:
         for batch, tensor, convolved in self._inputs:
             self.current, self.input, self.convolved = batch, tensor, convolved
             targets = [stacked.target for stacked in batch]
-            self.mode, self.fps, self.count = targets[0].mode, targets[0].fps, self.count + 1
+            self.mode, self.count = targets[0].mode, self.count + 1
+            rates = [target.fps or ASSUMED_FPS for target in targets]
+            self.fps = rates if self.mode == "stream" else rates[0]
+            self.frame_steps = [self._step_to(target) for target in targets]
             yield [t.path for t in targets], [t.image for t in targets], [t.label for t in targets]
 
     def close(self) -> None:
         self._inputs.close()
 
+    def _step_to(self, target: Target) -> int:
+        """The source frames since the clip's last result, which tell a tracker how much time has passed."""
+        last, self._latest[target.camera] = self._latest.get(target.camera), target
+        return max(target.number - last.number, 1) if last and last.clip == target.clip else 1
+
 
 def batched(stacks: Iterable[Stacked], size: int) -> Batches:
     """Stock reads the mode and the frame rate once a batch, so those must agree within one, like the shape."""
-    for _, alike in groupby(stacks, key=lambda stack: (stack.frames[0].shape, stack.target.mode, stack.target.fps)):
+    for _, alike in groupby(stacks, key=lambda stack: (_shape(stack), stack.target.mode, stack.target.fps)):
         while batch := list(islice(alike, size)):
             yield batch
 
@@ -60,7 +72,11 @@ def batched_rounds(rounds: Batches) -> Batches:
     """Each round of a live source at once, or in one batch for each shape."""
     with closing(rounds):
         for stacks in rounds:
-            yield from batched(sorted(stacks, key=lambda stack: stack.frames[0].shape), len(stacks))
+            yield from (list(alike) for _, alike in groupby(sorted(stacks, key=_shape), _shape))
+
+
+def _shape(stack: Stacked) -> torch.Size:
+    return stack.frames[0].shape
 
 
 def _with_inputs(

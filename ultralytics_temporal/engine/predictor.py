@@ -17,15 +17,16 @@ from ultralytics.utils import DEFAULT_CFG, LOGGER
 from ..clips.clip import window_for
 from ..clips.decode import is_video
 from ..errors import TemporalError
-from ..keys import Options, split_keys
+from ..keys import Options, refuse_tiles, split_keys
 from ..nn.metadata import check_needs_no_window, window_to_run
 from ..nn.motion import first_conv
 from ..window import Window
 from .buffers import InputBuffer, InputTape
 from .file_reader import FileReader, found_files, listed_files
 from .live import LiveReader
-from .loader import StackLoader, batched, batched_rounds
+from .loader import ASSUMED_FPS, StackLoader, batched, batched_rounds
 from .overlay import overlaid
+from .results import as_trackers_expect, label_results
 from .stacker import InputLayout, Stacked, Stacker, Target
 
 _Base: Any = BasePredictor if TYPE_CHECKING else object
@@ -70,6 +71,7 @@ class TemporalPredictor(_Base):
         window = window_to_run(self.model, request.keys)
         super().setup_source(request.source if window is None else _PLACEHOLDER, *args, **kwargs)  # sets `imgsz`
         if window is not None:
+            refuse_tiles(self.args)
             self.dataset = self._loader(request, window, Options.from_keys(request.keys).fps)
 
     def preprocess(self, im: Any) -> torch.Tensor:
@@ -86,35 +88,25 @@ class TemporalPredictor(_Base):
             return super().inference(im, *args, **kwargs)
 
     def run_callbacks(self, event: str) -> None:
-        if event != "on_predict_postprocess_end" or not isinstance(self.dataset, StackLoader):
+        if not isinstance(self.dataset, StackLoader):
             super().run_callbacks(event)
             return
         targets = [stacked.target for stacked in self.dataset.current]
-        self._label_results(targets, tracking=self.args.mode == "track")
-        if self.args.mode == "track" and self.dataset.mode == "stream":
-            # Stock pairs trackers with results by position, but a round lacks the cameras that had no new frame.
-            cameras = [target.camera for target in targets]
-            clips = [self.vid_path[camera] for camera in cameras]
-            with overlaid(self, trackers=[self.trackers[camera] for camera in cameras], vid_path=clips):
-                super().run_callbacks(event)
-            for camera, clip in zip(cameras, clips, strict=True):
-                self.vid_path[camera] = clip
-        else:
+        if event == "on_predict_postprocess_end":
+            label_results(self.results, targets)
+        with as_trackers_expect(self, event, targets) if self.args.mode == "track" else nullcontext():
             super().run_callbacks(event)
-        self._label_results(targets, tracking=False)  # trackers replace the results
 
     def write_results(self, i: int, p: Path, im: torch.Tensor, s: Any) -> str:
         if not isinstance(self.dataset, StackLoader) or self.dataset.mode != "stream":
             return super().write_results(i, p, im, s)
         target = self.dataset.current[i].target  # stock names a stream's files by its position and the loader's count
-        with overlaid(self, results={target.camera: self.results[i]}), overlaid(self.dataset, count=target.number + 1):
-            return super().write_results(target.camera, p, im, {target.camera: s[i]})
-
-    def _label_results(self, targets: list[Target], tracking: bool) -> None:
-        """A tracker starts afresh whenever the path changes, so it is shown one path for a whole clip of images."""
-        for result, target in zip(self.results, targets, strict=True):
-            result.path = target.clip if tracking else target.path
-            result.frame, result.camera = target.number, target.camera
+        camera = target.camera
+        with (
+            overlaid(self, results={camera: self.results[i]}, _verbose=None),
+            overlaid(self.dataset, count=target.number + 1, fps={camera: target.fps or ASSUMED_FPS}),
+        ):
+            return super().write_results(camera, p, im, {camera: s[i]})
 
     @property
     def _is_torch_on_cpu(self) -> bool:
@@ -176,7 +168,7 @@ class TemporalPredictor(_Base):
     def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
         stacker = self._new_stacker(window_for(window, fps, "The source"))
         for path, image in zip(frames.paths, frames.im0, strict=True):
-            yield from _push_array(stacker, image, path, clip=frames.paths[0])
+            yield from _push_array(stacker, image, path, frames.paths[0], fps)
         yield from stacker.flush()
 
     def _next(self, frames: Any, window: Window, fps: float | None, fed: bool) -> Iterator[Stacked]:
@@ -188,17 +180,17 @@ class TemporalPredictor(_Base):
         if self._loop is None or self._loop_key != (window, fps):
             self._loop, self._loop_key = self._new_stacker(window_for(window, fps, "The source")), (window, fps)
         image = frames.im0[0].copy()  # callers read the next frame into the same buffer
-        return iter(_push_array(self._loop, image, frames.paths[0], clip=frames.paths[0]))
+        return iter(_push_array(self._loop, image, frames.paths[0], frames.paths[0], fps))
 
 
-def _push_array(stacker: Stacker, image: np.ndarray, path: str, clip: str) -> list[Stacked]:
+def _push_array(stacker: Stacker, image: np.ndarray, path: str, clip: str, fps: float | None) -> list[Stacked]:
     image = image if image.dtype == np.uint8 else image.clip(0, 255).round().astype(np.uint8)
     if stacker.is_broken_by(image):
         raise TemporalError(
             "These arrays keep looking unrelated, but they are taken as consecutive frames of one clip. "
             "Give each camera its own model.feed(), or call model.reset() between separate pictures."
         )
-    return stacker.push(image, Target(image, stacker.count, path, clip))
+    return stacker.push(image, Target(image, stacker.count, path, clip, fps=fps))
 
 
 def _plain_frames(source: Any) -> Any:

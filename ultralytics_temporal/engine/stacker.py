@@ -30,7 +30,7 @@ class Target:
     clip: str
     label: str = ""
     mode: str = "image"
-    fps: float = 30
+    fps: float | None = None
     camera: int = 0
 
 

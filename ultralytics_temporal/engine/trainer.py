@@ -3,6 +3,7 @@
 import math
 from copy import deepcopy
 from functools import cached_property
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -15,6 +16,7 @@ from ultralytics.utils.torch_utils import unwrap_model
 from ..data.auto_step import choose_step
 from ..data.corpus import Corpus, holds_clips, uses_clip_keys
 from ..data.dataset import TemporalDataset
+from ..data.samples import list_samples
 from ..data.spec import DataYamlError, stock_readable
 from ..errors import TemporalError
 from ..files import atomic, find_cfg
@@ -105,6 +107,15 @@ class TemporalTrainer(_Base):
             with atomic(self.save_dir / "args.yaml") as scratch:  # so that `cfg=args.yaml` repeats the run
                 YAML.save(scratch, {**vars(self.args), **self.window.to_keys(), **self.options.to_keys()})
         return checkpoint
+
+    def auto_imgsz(self) -> int:
+        """Stock reads the size of the source from a dataset's labels, but ours hold that of the cached frames."""
+        if self.window is None:
+            return super().auto_imgsz()
+        samples = list_samples(self.corpus, "train", self.window, lambda shape: shape)
+        labels = [{"bboxes": sample.boxes[:, 1:], "shape": sample.frames.shape} for sample in samples]
+        with overlaid(self, build_dataset=lambda *_, **__: SimpleNamespace(labels=labels)):
+            return super().auto_imgsz()
 
     def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> Any:
         if self.window is None:
