@@ -16,7 +16,7 @@ import numpy as np
 import torch
 import ultralytics
 from common import SIZES, median_seconds, read_frames, resized_copy, save_model
-from ultralytics.utils import NUM_THREADS
+from ultralytics.utils.torch_utils import select_device
 
 from ultralytics_temporal import YOLO
 
@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("video", type=Path)
     parser.add_argument("--frames", type=int, default=100)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--threads", type=int, help="torch threads, but for cli; Ultralytics leaves one core free")
+    parser.add_argument("--threads", type=int, help="torch threads, but for cli; Ultralytics takes one a core")
     cases = ["predict:1080p", "predict:360p", "predict:4K", "track:1080p", "arrays:1080p", "cli:1080p"]
     parser.add_argument("--cases", nargs="+", default=cases)
     args = parser.parse_args()
@@ -79,7 +79,9 @@ def main() -> None:
                 routes = {name: route for name, route in routes.items() if "hand" not in name}
             for route in routes.values() if kind != "cli" else ():
                 route(warm_up)
-            torch.set_num_threads(args.threads if args.threads and kind != "cli" else NUM_THREADS)
+            select_device(verbose=False)  # which sets the threads as it does for users
+            if args.threads and kind != "cli":
+                torch.set_num_threads(args.threads)
             seconds = median_seconds({name: partial(route, video) for name, route in routes.items()}, args.rounds)
             print(f"\n{kind}, {size}, {torch.get_num_threads()} torch threads")
             for name, taken in seconds.items():

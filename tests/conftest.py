@@ -4,6 +4,7 @@ import tempfile
 # Set before Ultralytics is imported: no network, no telemetry, and nothing read from or left in the user's folders.
 os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", NO_ALBUMENTATIONS_UPDATE="1")
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", NNCF_CI="1", HF_HUB_OFFLINE="1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # each worker's PyTorch takes every core, and would spin there
 os.environ.setdefault("YOLO_CONFIG_DIR", (_config := tempfile.TemporaryDirectory()).name)
 
 import logging
@@ -36,6 +37,12 @@ def _no_leftover_child_handler():
     """Loader workers leave PyTorch's SIGCHLD handler behind. After OpenVINO has run, delivering it can segfault."""
     if hasattr(signal, "SIGCHLD"):
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+
+@pytest.fixture
+def spare_cores(monkeypatch):
+    """More cores than PyTorch takes, so that prediction works ahead on a thread."""
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 64)
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,10 @@
 """Training, validation and prediction feed the network exactly the declared frames, in order and in RGB."""
 
 from itertools import accumulate
+from unittest.mock import patch
 
 import cv2
+import numpy as np
 import pytest
 import torch
 from helpers import (
@@ -27,8 +29,8 @@ from hypothesis import strategies as st
 
 from ultralytics_temporal import YOLO, TemporalDetectionPredictor
 from ultralytics_temporal.clips.encode import write_video
-from ultralytics_temporal.engine.buffers import InputTape
-from ultralytics_temporal.engine.stacker import Stacked
+from ultralytics_temporal.engine.buffers import InputTape, InterleavedTape
+from ultralytics_temporal.engine.stacker import InputLayout, Stacked
 
 WINDOWS = [
     ((-2, -1, 0), "motion", False),
@@ -144,7 +146,21 @@ def test_the_tape_holds_each_window_until_the_next_is_made(count, moves):
         assert all(torch.equal(*pair) for pair in inputs[-2:])
 
 
-def test_a_predictor_that_changes_its_input_in_place_spoils_no_later_window(coded_video):
+@given(st.integers(1, 32), st.sampled_from([1, 3]), st.lists(st.sampled_from([1, 1, 1, 1, 1, 0, 2]), max_size=40))
+def test_the_interleaved_tape_gives_each_window_past_its_own_end(count, depth, moves):
+    pixels = np.random.default_rng(count).integers(0, 256, (120, 4, 5, depth), np.uint8)
+    frames, tape = [torch.from_numpy(frame).permute(2, 0, 1) for frame in pixels], InterleavedTape()
+    layout = InputLayout(None, torch.device("cpu"), channels_last=True)
+    with patch("ultralytics_temporal.engine.buffers._SLIDES_ON_TAPE", 3):
+        for start in accumulate(moves):
+            window = frames[start : start + count]
+            given = tape.fill([Stacked(None, window, layout)])
+            assert torch.equal(given, torch.cat(window)[None] / 255)
+            assert given.is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize("format", ["pt", "torchscript"])
+def test_a_predictor_that_changes_its_input_in_place_spoils_no_later_window(coded_video, format):
     stacks = []
 
     class Wiping(TemporalDetectionPredictor):
@@ -152,7 +168,8 @@ def test_a_predictor_that_changes_its_input_in_place_spoils_no_later_window(code
             stacks.extend((tensor := super().preprocess(images)).clone())
             return tensor.zero_()
 
-    YOLO(model_with((-2, -1, 0)).export(format="torchscript", imgsz=64)).predict(coded_video, predictor=Wiping)
+    model = model_with((-2, -1, 0))
+    (model if format == "pt" else YOLO(model.export(format=format, imgsz=64))).predict(coded_video, predictor=Wiping)
     assert [decode(stack, 3)[1] for stack in stacks] == [expected(n, (-2, -1, 0), 12) for n in range(12)]
 
 

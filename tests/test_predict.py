@@ -179,7 +179,7 @@ def test_a_list_of_images_out_of_order_is_refused():
         model_with((-1, 0)).predict(["images/f1.png", "images/f10.png", "images/f2.png"])
 
 
-def test_a_stream_that_is_left_early_leaves_no_thread_behind(coded_video):
+def test_a_stream_that_is_left_early_leaves_no_thread_behind(coded_video, spare_cores):
     model, others = model_with((-1, 0)), threads_named("decode")
     results = model.predict(coded_video, stream=True)
     next(results)

@@ -13,7 +13,7 @@ from ultralytics_temporal.engine.stacker import InputLayout, Stacker, Target
 
 
 @pytest.fixture(autouse=True)
-def _same_torch_threads_afterwards():
+def _same_torch_threads_afterwards(spare_cores):
     threads = torch.get_num_threads()
     yield
     torch.set_num_threads(threads)
@@ -89,6 +89,14 @@ def test_one_torch_thread_runs_the_first_conv_ahead_to_the_same_outputs(coded_vi
     assert (was_ahead, was_ahead_with_two) == ({True}, {False})
     assert len({row.sum().item() for output in usual for row in output}) >= 12, "the frames cannot be told apart"
     torch.testing.assert_close(early, usual)
+
+
+@pytest.mark.parametrize("keys", [{}, {"batch": 5}, {"vid_stride": 2}, {"fusion": "superframe"}], ids=str)
+def test_with_no_core_to_spare_nothing_works_ahead_and_the_outputs_are_the_same(coded_video, monkeypatch, keys):
+    ahead, _ = first_layer_outputs(coded_video, 2, **keys)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 2)
+    monkeypatch.delattr("ultralytics_temporal.engine.loader.read_ahead")
+    torch.testing.assert_close(first_layer_outputs(coded_video, 2, **keys)[0], ahead)
 
 
 @pytest.mark.parametrize("step", ["preprocess", "inference"])

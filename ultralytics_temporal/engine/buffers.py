@@ -3,12 +3,14 @@
 from itertools import cycle
 from operator import is_
 
+import cv2
 import numpy as np
 import torch
 
 from .stacker import Stacked
 
 _WINDOWS_ON_TAPE = 4  # at least three, so that the start is free again by the time that the end is reached
+_SLIDES_ON_TAPE = 1000  # before the window is written anew at the start
 
 
 class InputBuffer:
@@ -52,7 +54,7 @@ class InputTape:
         count = len(frames)
         if self._tape.shape != (shape := (_WINDOWS_ON_TAPE * count, *frames[0].shape)):
             self._tape, self._frames, self._end = np.empty(shape, np.float32), [], 0
-        slides = self._frames and self._end < len(self._tape) and all(map(is_, self._frames[1:], frames))
+        slides = self._end < len(self._tape) and _has_slid(self._frames, frames)
         if not slides and self._end >= 2 * count:
             self._end = 0
         for frame in frames[-1:] if slides else frames:
@@ -60,6 +62,44 @@ class InputTape:
             self._end += 1
         self._frames = frames
         return torch.from_numpy(self._tape[self._end - count : self._end]).flatten(0, 1)[None]
+
+
+class InterleavedTape:
+    """A batch of one window with its channels last, on the CPU. Each input overwrites the one before.
+
+    Seen from one frame's channels further along the tape, each pixel has lost its oldest frame, and ends in the place
+    of the next pixel's oldest. So a window that has moved on by a frame writes only its newest, there.
+    """
+
+    def __init__(self) -> None:
+        self._tape = np.empty(0, np.float32)
+        self._frames: list[torch.Tensor] = []  # those of the last window
+        self._slides = 0
+
+    def fill(self, batch: list[Stacked]) -> torch.Tensor:
+        frames = batch[0].frames
+        (depth, height, width), count = frames[0].shape, len(frames)
+        size, channels = count * depth * height * width, count * depth
+        if len(self._tape) != (length := size + depth * _SLIDES_ON_TAPE):
+            self._tape = np.empty(length, np.float32)
+        slides = self._slides < _SLIDES_ON_TAPE and _has_slid(self._frames, frames)
+        self._frames, self._slides = frames, self._slides + 1 if slides else 0
+        window = self._tape[depth * self._slides :][:size].reshape(height, width, channels)
+        if slides:
+            newest = np.empty((height, width, depth), np.float32)
+            _scale(frames[-1].permute(1, 2, 0), newest)
+            cv2.mixChannels([newest], [window], [n for c in range(depth) for n in (c, channels - depth + c)])
+        else:
+            _scale(batch[0].pixels.permute(1, 2, 0), window)
+        return torch.from_numpy(window)[None].permute(0, 3, 1, 2)
+
+
+Input = InputBuffer | InputTape | InterleavedTape
+
+
+def _has_slid(last: list[torch.Tensor], frames: list[torch.Tensor]) -> bool:
+    """Whether `frames` are the very frames of the last window, moved on by one."""
+    return len(last) == len(frames) > 1 and all(map(is_, last[1:], frames))
 
 
 def _scale(pixels: torch.Tensor, out: np.ndarray) -> None:

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from ..clips.ahead import read_ahead
-from .buffers import InputBuffer, InputTape
+from .buffers import Input
 from .conv_ahead import ConvAhead
 from .stacker import Stacked, Target
 
@@ -26,7 +26,7 @@ class StackLoader:
     def __init__(
         self,
         batches: Batches,
-        buffer: InputBuffer | InputTape,
+        buffer: Input,
         size: int,
         mode: str = "image",
         ahead: bool = False,
@@ -80,7 +80,7 @@ def _shape(stack: Stacked) -> torch.Size:
 
 
 def _with_inputs(
-    batches: Batches, buffer: InputBuffer | InputTape, conv: nn.Conv2d | None
+    batches: Batches, buffer: Input, conv: nn.Conv2d | None
 ) -> Generator[tuple[list[Stacked], torch.Tensor, ConvAhead | None], None, None]:
     with closing(batches):
         for batch in batches:

@@ -1,5 +1,6 @@
 """Prediction on windows. Stock's loop, post-processing and writers see only the plain target frames."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ from ..keys import Options, refuse_tiles, split_keys
 from ..nn.metadata import check_needs_no_window, window_to_run
 from ..nn.motion import first_conv
 from ..window import Window
-from .buffers import InputBuffer, InputTape
+from .buffers import Input, InputBuffer, InputTape, InterleavedTape
 from .file_reader import FileReader, found_files, listed_files
 from .live import LiveReader
 from .loader import ASSUMED_FPS, StackLoader, batched, batched_rounds
@@ -58,7 +59,7 @@ class TemporalPredictor(_Base):
         super().__init__(cfg, overrides, _callbacks)
         self._loop: Stacker | None = None  # the clip that single arrays continue
         self._loop_key: Any = None
-        self._buffer, self._tape = InputBuffer(), InputTape()  # kept between calls, for a loop over arrays
+        self._kept: Input = InputBuffer()  # between calls, for a loop over arrays
 
     def reset(self) -> None:
         """Forget the frames and the tracks so far."""
@@ -118,11 +119,21 @@ class TemporalPredictor(_Base):
         owners = {self, *type(self).__mro__} - {TemporalPredictor, BasePredictor}
         return not any(vars(owner).keys() & {"preprocess", "inference"} for owner in owners)
 
+    def _kind_of_input(self, window: Window) -> type[Input]:
+        """A tape where one serves. Its inputs overlap, so a change to one would reach the next."""
+        if self.device.type != "cpu" or self.model.fp16 or self.args.batch > 1 or not self._input_stays_as_made:
+            return InputBuffer
+        if not self._is_torch_on_cpu:
+            return InputTape
+        slides = self.args.vid_stride == 1 and window.offsets[-1] - window.offsets[0] == len(window) - 1
+        return InterleavedTape if slides else InputBuffer
+
     @property
-    def _takes_tape(self) -> bool:
-        """Inputs from a tape overlap, so a change to one would reach the next."""
-        planar_floats = self.device.type == "cpu" and not self._is_torch_on_cpu and not self.model.fp16
-        return planar_floats and self.args.batch == 1 and self._input_stays_as_made
+    def _gains_by_working_ahead(self) -> bool:
+        """Not where the model's threads spin on every core: they would all wait for the one that is held up."""
+        if self.device.type == "cpu" and self.model.format in ("pt", "torchscript"):
+            return torch.get_num_threads() < (os.process_cpu_count() or 1)
+        return self.device.type != "cpu" or self.model.format != "onnx"
 
     def _conv_to_run_ahead(self, window: Window) -> nn.Conv2d | None:
         """The widened Conv, if PyTorch has one thread. With more, a second set of them would slow the model's."""
@@ -139,7 +150,8 @@ class TemporalPredictor(_Base):
 
     def _loader(self, request: Request, window: Window, fps: float | None) -> StackLoader:
         size, stride = self.args.batch, self.args.vid_stride
-        kept = self._tape if self._takes_tape else self._buffer
+        kind = self._kind_of_input(window)
+        kept = self._kept = self._kept if isinstance(self._kept, kind) else kind()
         if request.source is None:
             return StackLoader(batched(self._loop.flush() if self._loop else [], size), kept, size)
         source, files = _plain_frames(request.source), listed_files(request.source)
@@ -150,7 +162,7 @@ class TemporalPredictor(_Base):
             if live:
                 self.source_type.from_img, self.source_type.stream = False, True
                 reader = LiveReader(checked, window, self._new_stacker, stride, self.args.stream_buffer, fps)
-                return StackLoader(batched_rounds(reader.rounds()), self._buffer, len(reader.sources), "stream")
+                return StackLoader(batched_rounds(reader.rounds()), InputBuffer(), len(reader.sources), "stream")
             if in_memory:
                 frames = load_inference_source(checked)
                 whole = isinstance(checked, list) or getattr(checked, "filename", None)
@@ -161,9 +173,10 @@ class TemporalPredictor(_Base):
         if not getattr(self, "stream", True) and (len(files) > _MANY_FILES or any(map(is_video, files))):
             LOGGER.warning(STREAM_WARNING)
         stacks = FileReader(window, self._new_stacker, stride, fps).stacks(files)
-        ahead = self.model.format != "onnx" or self.device.type != "cpu"  # there it spins, and would fight a thread
-        buffer = InputTape() if self._takes_tape else InputBuffer(ahead)
-        return StackLoader(batched(stacks, size), buffer, size, ahead=ahead, conv=self._conv_to_run_ahead(window))
+        if not self._gains_by_working_ahead:
+            return StackLoader(batched(stacks, size), kind(), size)
+        buffer = InputTape() if kind is InputTape else InputBuffer(ahead=True)
+        return StackLoader(batched(stacks, size), buffer, size, ahead=True, conv=self._conv_to_run_ahead(window))
 
     def _clip(self, frames: Any, window: Window, fps: float | None) -> Iterator[Stacked]:
         stacker = self._new_stacker(window_for(window, fps, "The source"))
