@@ -11,7 +11,6 @@ from PIL import Image
 
 from ultralytics_temporal import TemporalError
 from ultralytics_temporal.clips.cache import FrameCache
-from ultralytics_temporal.clips.decode import PYAV_MAJOR
 from ultralytics_temporal.clips.images import image_clips
 from ultralytics_temporal.clips.pixels import fitted_shape
 from ultralytics_temporal.clips.video import VideoClip
@@ -125,8 +124,8 @@ def test_a_video_of_one_frame_has_no_rate(tmp_path):
     "colours", ["", ":colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc"], ids=["sdr", "hlg"]
 )
 def test_ten_bit_hevc_under_a_name_in_another_script(tmp_path, colours):
-    if colours and (cv2.__version__ < "5") != (PYAV_MAJOR < 18):
-        pytest.skip("OpenCV 4 and PyAV 17 leave HDR colours as they are, and later versions do not")
+    if colours and cv2.__version__ < "5":
+        pytest.skip("OpenCV 4 leaves HDR colours as they are")
     path = tmp_path / "試合 матч.MOV"
     with av.open(str(path), "w") as container:
         options = {"x265-params": f"keyint=6:log-level=none{colours}", "crf": "6"}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .tools.rfdetr import RFDETR
     from .tools.superframes import superframes
 
-__version__ = "0.3.2"
+__version__ = "0.4.0"
 __all__ = [
     "RFDETR",
     "RTDETR",

@@ -1,10 +1,8 @@
 """The keys that this package adds to those of Ultralytics. They travel apart, because stock refuses unknown keys."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Self
 
 from ultralytics.cfg import get_cfg
 from ultralytics.utils import DEFAULT_CFG_DICT, YAML
@@ -48,7 +46,7 @@ class Options:
             object.__setattr__(self, "cache_dir", str(self.cache_dir))
 
     @classmethod
-    def from_keys(cls, keys: Mapping[str, Any]) -> Options:
+    def from_keys(cls, keys: Mapping[str, Any]) -> Self:
         return cls(**{key: keys[key] for key in OPTION_KEYS if key in keys})
 
     def to_keys(self) -> dict[str, Any]:

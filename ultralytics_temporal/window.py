@@ -1,10 +1,8 @@
 """The window: which frames the network sees around a target frame, and how they are fused."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 from .errors import TemporalError, is_whole, one_of, positive_number, whole_number
 
@@ -49,7 +47,7 @@ class Window:
             positive_number("fps", self.fps)
 
     @classmethod
-    def from_keys(cls, keys: Mapping[str, Any], base: Window | None = None) -> Window:
+    def from_keys(cls, keys: Mapping[str, Any], base: Window | None = None) -> Self:
         """The window that a user's keys describe. What they leave out comes from `base`, or else the defaults."""
         base = base or cls(_spaced(DEFAULT_FRAMES, 1, "motion"))
         fusion = keys.get("fusion", base.fusion)
@@ -71,7 +69,7 @@ class Window:
         return cls(offsets, fusion, gray, base.fps)
 
     @classmethod
-    def from_metadata(cls, metadata: Any, source: str) -> Window:
+    def from_metadata(cls, metadata: Any, source: str) -> Self:
         """Read what `to_metadata` stored in the model file `source`."""
         try:
             version = metadata["version"]

@@ -3,12 +3,9 @@
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import TypeVar
-
-_Batch = TypeVar("_Batch")
 
 
-def read_ahead(batches: Generator[_Batch, None, None]) -> Generator[_Batch, None, None]:
+def read_ahead[Batch](batches: Generator[Batch]) -> Generator[Batch]:
     """`batches`, of which none may be empty, each made on a thread one step before it is needed."""
     with closing(batches), ThreadPoolExecutor(max_workers=1, thread_name_prefix="decode") as thread:
         upcoming = thread.submit(next, batches, None)

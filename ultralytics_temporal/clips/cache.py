@@ -7,8 +7,6 @@ A frame is a file of raw pixels that appears by a rename. So a killed run leaves
 share them without a lock, and the operating system keeps in memory those that fit.
 """
 
-from __future__ import annotations
-
 import hashlib
 import mmap
 import os
@@ -149,6 +147,6 @@ class CachedFrames:
         try:
             with open(f"{self._folder}{os.sep}{number}.bgr", "rb", buffering=0) as file:  # noqa: PTH123 (a hot path)
                 pixels = mmap.mmap(file.fileno(), self.frame_bytes, access=mmap.ACCESS_READ)
-        except (OSError, ValueError):  # not cached, cleared meanwhile, or cut short by a power failure
+        except OSError, ValueError:  # not cached, cleared meanwhile, or cut short by a power failure
             return None
         return np.frombuffer(pixels, np.uint8).reshape(*self._stored_shape, 3)

@@ -49,7 +49,7 @@ class Clip(ABC):
         return (number - self.numbers[0]) / self.fps if self.fps else None
 
     @abstractmethod
-    def read(self, numbers: Iterable[int]) -> Generator[np.ndarray, None, None]:
+    def read(self, numbers: Iterable[int]) -> Generator[np.ndarray]:
         """Yield the frames with these ascending, distinct numbers as upright BGR arrays."""
 
     @abstractmethod

@@ -17,9 +17,6 @@ from ..errors import TemporalError
 
 # Like OpenCV 5, bring HDR and wide-gamut video, which phones record, to ordinary colours. Codes are ITU-T H.273's.
 _BT709, _LAST_STANDARD_GAMUT, _HDR_TRANSFERS = 1, 7, (16, 18)
-PYAV_MAJOR = int(av.__version__.partition(".")[0])
-# PyAV 17 and 18 fail on a tag that is not UTF-8 unless told not to. Version 19 has no such argument.
-_TOLERANT_OF_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if PYAV_MAJOR < 19 else {}
 REPAIR = "Copy it again from its source, or re-encode it with ffmpeg and check that the labels still fit."
 
 
@@ -33,7 +30,7 @@ def open_video(path: Path) -> Iterator[InputContainer]:
     if not path.is_file():
         raise TemporalError(f"{path} does not exist. Restore the video, or correct its path.")
     try:
-        with av.open(str(path.absolute()), **_TOLERANT_OF_TAGS) as container:
+        with av.open(str(path.absolute())) as container:
             if not container.streams.video:
                 raise TemporalError(f"{path} has no video stream; it may be truncated. {REPAIR}")
             if not (decoder := container.streams.video[0].codec_context):

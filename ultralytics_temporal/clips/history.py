@@ -1,15 +1,11 @@
 """Windows over frames that arrive one at a time."""
 
 from collections import deque
-from typing import Generic, TypeVar
 
 from ..window import Window
 
-Pixels = TypeVar("Pixels")
-Target = TypeVar("Target")
 
-
-class History(Generic[Pixels, Target]):
+class History[Pixels, Target]:
     """Keeps as much of one clip as its window spans, and hands out each window once its last frame has come."""
 
     def __init__(self, window: Window) -> None:

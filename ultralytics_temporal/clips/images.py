@@ -32,7 +32,7 @@ class ImageClip(Clip):
     def frame_path(self, number: int) -> Path:
         return self.files[number]
 
-    def read(self, numbers: Iterable[int]) -> Generator[np.ndarray, None, None]:
+    def read(self, numbers: Iterable[int]) -> Generator[np.ndarray]:
         return (read_image(self.files[number]) for number in numbers)
 
 

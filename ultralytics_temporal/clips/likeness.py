@@ -71,7 +71,7 @@ class Sketches:
         self._rows -= self._rows.mean(axis=1, keepdims=True)
         self._squares = np.einsum("ij,ij->i", self._rows, self._rows)
 
-    def distances(self, others: "Sketches") -> np.ndarray:
+    def distances(self, others: Sketches) -> np.ndarray:
         """The root mean square difference, but for brightness, with a row for each of these."""
         squares = self._squares[:, None] + others._squares - 2 * (self._rows @ others._rows.T)
         return np.sqrt(squares.clip(0) / self._rows.shape[1])

@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 import av
@@ -25,7 +25,7 @@ _RIVALS = 8  # of a chunk's frames, the most that are compared in detail with on
 _DETAIL_SIDE = 320
 _VISIBLE = 16  # grey levels, after a slight blur: above what recompression leaves
 _CLEAR_LEAD = 0.25
-Rect = tuple[float, float, float, float]  # left, top, width and height, in fractions of the still
+type Rect = tuple[float, float, float, float]  # left, top, width and height, in fractions of the still
 WHOLE: Rect = (0, 0, 1, 1)
 
 
@@ -108,10 +108,10 @@ class StillSearch:
         return views, Sketches(sketches)
 
 
-def _chunks(video: Path) -> Generator[tuple[list[av.VideoFrame], Sketches], None, None]:
+def _chunks(video: Path) -> Generator[tuple[list[av.VideoFrame], Sketches]]:
     with open_video(video) as container:
         frames = ((frame, sketch(to_image(frame, SKETCH_SIDE))) for frame in container.decode(video=0))
-        while chunk := list(islice(frames, _CHUNK)):
+        for chunk in batched(frames, _CHUNK, strict=False):
             yield [frame for frame, _ in chunk], Sketches([small for _, small in chunk])
 
 

@@ -12,9 +12,10 @@ from av.container import InputContainer
 
 from ..errors import TemporalError
 from .clip import Clip, version_of
-from .decode import PYAV_MAJOR, REPAIR, open_video, to_image
+from .decode import REPAIR, open_video, to_image
 from .video_index import VideoIndex
 
+PYAV_MAJOR = int(av.__version__.partition(".")[0])
 _SEEK_COST_FRAMES = 16  # a seek reopens the decoder, which costs about this much decoding
 
 
@@ -42,7 +43,7 @@ class VideoClip(Clip):
     def frame_path(self, number: int) -> Path:
         return self.path.with_name(f"{self.path.stem}_{number + 1}.jpg")  # from 1, as `save_txt` counts
 
-    def read(self, numbers: Iterable[int]) -> Generator[np.ndarray, None, None]:
+    def read(self, numbers: Iterable[int]) -> Generator[np.ndarray]:
         pending = iter(numbers)
         wanted = next(pending, None)
         while wanted is not None:
@@ -63,7 +64,7 @@ class VideoClip(Clip):
     def _keyframes_up_to(self, number: int) -> np.ndarray:
         return self.index.keyframes[: np.searchsorted(self.index.keyframes, number, side="right")]
 
-    def _decode_through(self, wanted: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
+    def _decode_through(self, wanted: int) -> Generator[tuple[int, av.VideoFrame]]:
         """Yield numbered frames from `wanted` on, decoding from the latest point where a seek provably lands."""
         times = self.index.times
         for start in [*self._keyframes_up_to(wanted)[:-4:-1].tolist(), 0]:
@@ -86,7 +87,7 @@ class VideoClip(Clip):
 
 
 def video_version(path: Path) -> str:
-    """Follows the decoder too, since another can give other pixels: PyAV 18 converts HDR, and 17 does not."""
+    """Follows the decoder too, since another can give other pixels, as from HDR."""
     return f"{version_of([path])}-av{PYAV_MAJOR}"
 
 

@@ -1,10 +1,9 @@
 """Which frames a video holds and where decoding can start, found without trusting its header."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import Self
 
 import av
 import numpy as np
@@ -31,7 +30,7 @@ class Packets:
     one_per_frame: bool
 
     @classmethod
-    def scan(cls, path: Path) -> Packets:
+    def scan(cls, path: Path) -> Self:
         times, key_times, untimed, cut_short, end = [], [], False, False, 0.0
         with open_video(path) as container:
             video = container.streams.video[0]
@@ -81,7 +80,7 @@ class VideoIndex:
     time_base: float
 
     @classmethod
-    def build(cls, path: Path) -> VideoIndex:
+    def build(cls, path: Path) -> Self:
         packets = Packets.scan(path)
         if packets.truncated:
             raise TemporalError(f"{path} is truncated: it breaks off after {len(packets.times)} frames. {REPAIR}")
@@ -113,7 +112,7 @@ class VideoIndex:
         )
 
     @classmethod
-    def load(cls, file: Path) -> VideoIndex:
+    def load(cls, file: Path) -> Self:
         with np.load(file) as saved:
             height, width = saved["shape"].tolist()
             return cls(

@@ -14,7 +14,7 @@ from ..window import Window
 from .albumentations import StackAlbumentations
 from .stack import Rect, Stack
 
-Labels = dict[str, Any]
+type Labels = dict[str, Any]
 _LUMA = np.array([0.114, 0.587, 0.299])  # of B, G and R
 
 

@@ -22,7 +22,7 @@ _FAR_FRAMES = 30
 _TEXTURE = 3  # on real footage, pixels change about this many times faster than the objects' boxes move
 _NOISE = 6  # grey levels
 
-Measure = Callable[[LabelledClip, int], list[float]]
+type Measure = Callable[[LabelledClip, int], list[float]]
 
 
 def choose_step(corpus: Corpus) -> int:

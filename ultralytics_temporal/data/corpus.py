@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median_low
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 from ultralytics.data.utils import check_det_dataset
 
@@ -48,9 +48,7 @@ class Corpus:
         self._read: dict[str, list[LabelledClip]] = {}
 
     @classmethod
-    def load(
-        cls, file: str, options: Options | None = None, single_cls: bool = False, task: str = "detect"
-    ) -> "Corpus":
+    def load(cls, file: str, options: Options | None = None, single_cls: bool = False, task: str = "detect") -> Self:
         """Read a data YAML outside training and validation, where stock does it."""
         return cls(_checked(file), file, options or Options(), single_cls, task)
 

@@ -1,7 +1,5 @@
 """Pairing each clip of a split with its labels."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

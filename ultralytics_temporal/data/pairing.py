@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from ..clips.decode import is_video
 from ..clips.images import ImageClip, is_image
@@ -20,8 +19,6 @@ from .sources import Sources, label_folder
 _CSV_ENDINGS = ("", "_ball", "_predict_ball")  # TrackNet's
 _CSV_FOLDERS = ("csv", "ball_trajectory")
 _EXPORT_FOLDERS = ("obj_*_data", "labels", "labels/[tT]rain", "labels/[vV]al*", "labels/[tT]est")  # CVAT's and VAA's
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class TextFiles:
     files: list[Path]
 
 
-Labels = Path | Entry | TextFiles  # a CSV, part of a document, or a file for each frame
+type Labels = Path | Entry | TextFiles  # a CSV, part of a document, or a file for each frame
 
 
 class _Folder:
@@ -169,7 +166,7 @@ def file_of(labels: Labels) -> Path:
     return labels if isinstance(labels, Path) else labels.file
 
 
-def _grouped(pairs: Iterable[tuple[_Key, _Value]]) -> dict[_Key, list[_Value]]:
+def _grouped[Key, Value](pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)

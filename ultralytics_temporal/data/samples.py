@@ -16,7 +16,7 @@ from ..keys import label_steps
 from ..window import Window
 from .corpus import Corpus
 
-Shape = tuple[int, int]
+type Shape = tuple[int, int]
 _PAIRS_TO_COMPARE = 7
 _USE_THE_VIDEO = "Find their frames with 'yolo-temporal link data=... videos=...', or use frames=1."
 

@@ -1,11 +1,10 @@
 """Sorting the files under a split's folders and list files into videos, images, MOT sequences and labels."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from ..clips.cache import FrameCache
 from ..clips.clip import Clip
@@ -35,7 +34,7 @@ class Sources:
     documents_nearby: set[Path] = field(default_factory=set)  # outside the split, so they may be another's
 
     @classmethod
-    def find(cls, entries: str | Sequence[str]) -> Sources:
+    def find(cls, entries: str | Sequence[str]) -> Self:
         sources, nearby = cls(), set()
         for entry in map(Path, [entries] if isinstance(entries, str) else entries):
             if entry.is_file() and not _is_clip_or_frame(entry):

@@ -1,13 +1,11 @@
 """The keys that this package adds to a data YAML."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 from ultralytics.utils import YAML
 
@@ -45,7 +43,7 @@ class DataSpec:
         one_of("split_by", self.split_by, ("clip", "time", "auto"))
 
     @classmethod
-    def from_data(cls, data: Mapping[str, Any], file: str) -> DataSpec:
+    def from_data(cls, data: Mapping[str, Any], file: str) -> Self:
         known = [key.name for key in fields(cls)]
         try:
             for key in data.keys() - set(known):

@@ -1,14 +1,13 @@
 """The frames of one window on their way through augmentation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 PADDING = 114  # the grey of Ultralytics' mosaics and letterboxes
-Rect = tuple[int, int, int, int]  # left, top, right, bottom
+type Rect = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,12 @@ class Stack:
     tiles: tuple[_Tile, ...] = ()
 
     @classmethod
-    def lazy(cls, read: Callable[[], Sequence[np.ndarray]], count: int, shape: tuple[int, ...]) -> Stack:
+    def lazy(cls, read: Callable[[], Sequence[np.ndarray]], count: int, shape: tuple[int, ...]) -> Self:
         height, width = shape[:2]
         return cls((height, width, 3), count, (_Tile(read, 0, 0, (0, 0, width, height)),))
 
     @classmethod
-    def of(cls, frames: Iterable[np.ndarray]) -> Stack:
+    def of(cls, frames: Iterable[np.ndarray]) -> Self:
         frames = list(frames)
         return cls.lazy(lambda: frames, len(frames), frames[0].shape)
 

@@ -38,7 +38,7 @@ class Survey:
         return median(self.camera_shifts or [0])
 
 
-Surveyed = list[tuple[LabelledClip, Survey]]
+type Surveyed = list[tuple[LabelledClip, Survey]]
 
 
 def label_lag(votes: Counter[int]) -> int | None:

@@ -94,12 +94,12 @@ class InterleavedTape:
         return torch.from_numpy(window)[None].permute(0, 3, 1, 2)
 
 
-Input = InputBuffer | InputTape | InterleavedTape
+type Input = InputBuffer | InputTape | InterleavedTape
 
 
 def _has_slid(last: list[torch.Tensor], frames: list[torch.Tensor]) -> bool:
     """Whether `frames` are the very frames of the last window, moved on by one."""
-    return len(last) == len(frames) > 1 and all(map(is_, last[1:], frames))
+    return len(last) == len(frames) > 1 and all(map(is_, last[1:], frames[:-1], strict=True))
 
 
 def _scale(pixels: torch.Tensor, out: np.ndarray) -> None:

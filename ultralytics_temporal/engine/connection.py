@@ -19,7 +19,7 @@ _BACKLOG_FRAMES = 5  # those that queue up while a source is opened, and then co
 _TIMED_SECONDS = 1.0
 _YOUTUBE = ("www.youtube.com", "youtube.com", "youtu.be")
 
-Numbered = tuple[int, np.ndarray]
+type Numbered = tuple[int, np.ndarray]
 
 
 class Connection:

@@ -1,7 +1,5 @@
 """Predicting on files: videos and numbered images, read as clips of consecutive frames."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -34,7 +32,7 @@ class FileReader:
     vid_stride: int
     fps: float | None
 
-    def stacks(self, files: Sequence[Path]) -> Generator[Stacked, None, None]:
+    def stacks(self, files: Sequence[Path]) -> Generator[Stacked]:
         numbered = [(file, f"{position}/{len(files)}") for position, file in enumerate(files, 1)]
         by_clip = groupby(numbered, key=lambda item: item if is_video(item[0]) else sequence_name(item[0]))
         clips = [list(group) for _, group in by_clip]

@@ -57,7 +57,7 @@ class LiveReader:
         self._changed = threading.Condition()
         self._stop = threading.Event()
 
-    def rounds(self) -> Generator[list[Stacked], None, None]:
+    def rounds(self) -> Generator[list[Stacked]]:
         threads = [threading.Thread(None, self._run, f"camera{i}", (i,), daemon=True) for i in range(len(self.sources))]
         try:
             for thread in threads:

@@ -1,8 +1,8 @@
 """The loader that stock's prediction loop reads: plain target frames, with their stacks kept beside them."""
 
+import itertools
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import groupby, islice
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from .buffers import Input
 from .conv_ahead import ConvAhead
 from .stacker import Stacked, Target
 
-Batches = Generator[list[Stacked], None, None]
+type Batches = Generator[list[Stacked]]
 ASSUMED_FPS = 30.0  # as in stock
 
 
@@ -63,16 +63,15 @@ class StackLoader:
 
 def batched(stacks: Iterable[Stacked], size: int) -> Batches:
     """Stock reads the mode and the frame rate once a batch, so those must agree within one, like the shape."""
-    for _, alike in groupby(stacks, key=lambda stack: (_shape(stack), stack.target.mode, stack.target.fps)):
-        while batch := list(islice(alike, size)):
-            yield batch
+    for _, alike in itertools.groupby(stacks, key=lambda stack: (_shape(stack), stack.target.mode, stack.target.fps)):
+        yield from map(list, itertools.batched(alike, size, strict=False))
 
 
 def batched_rounds(rounds: Batches) -> Batches:
     """Each round of a live source at once, or in one batch for each shape."""
     with closing(rounds):
         for stacks in rounds:
-            yield from (list(alike) for _, alike in groupby(sorted(stacks, key=_shape), _shape))
+            yield from (list(alike) for _, alike in itertools.groupby(sorted(stacks, key=_shape), _shape))
 
 
 def _shape(stack: Stacked) -> torch.Size:
@@ -81,7 +80,7 @@ def _shape(stack: Stacked) -> torch.Size:
 
 def _with_inputs(
     batches: Batches, buffer: Input, conv: nn.Conv2d | None
-) -> Generator[tuple[list[Stacked], torch.Tensor, ConvAhead | None], None, None]:
+) -> Generator[tuple[list[Stacked], torch.Tensor, ConvAhead | None]]:
     with closing(batches):
         for batch in batches:
             tensor = buffer.fill(batch)

@@ -1,6 +1,7 @@
 """Precision, recall and F1 by centre distance, as ball trackers report them."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class PointScores:
     conf: float
 
     @classmethod
-    def at_best_threshold(cls, hits: np.ndarray, confidences: np.ndarray, labels: int) -> "PointScores":
+    def at_best_threshold(cls, hits: np.ndarray, confidences: np.ndarray, labels: int) -> Self:
         if not hits.any():
             return cls(0.0, 0.0, 0.0, 0.0)
         order = np.argsort(-confidences, kind="stable")

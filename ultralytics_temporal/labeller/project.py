@@ -1,7 +1,5 @@
 """A label project: a folder with a data YAML and a file of labels for each clip. The clips stay where they are."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import threading

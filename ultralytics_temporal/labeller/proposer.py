@@ -18,7 +18,7 @@ from ..tools.detections import check_finds_boxes, detections
 from .project import OpenClip
 
 _PREDICT = {"conf": 0.05, "iou": 0.4, "max_det": 100}  # the page hides those under its own threshold
-Proposals = tuple[int, list[dict[str, Any]]]  # a frame's number, and a label and a score for each object in it
+type Proposals = tuple[int, list[dict[str, Any]]]  # a frame's number, and a label and a score for each object in it
 
 
 class Proposer:

@@ -23,7 +23,7 @@ class Scrubber:
         self.clip = clip
         self._capacity = int(np.clip(_HELD_BYTES // (3 * clip.shape[0] * clip.shape[1]), *_HELD_FRAMES))
         self._held: dict[int, np.ndarray] = {}
-        self._decoder: Generator[np.ndarray, None, None] | None = None
+        self._decoder: Generator[np.ndarray] | None = None
         self._next = 0  # what the decoder gives next
         self._last_asked = 0
         self._thread = ThreadPoolExecutor(1, "read-behind")

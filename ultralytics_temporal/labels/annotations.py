@@ -1,12 +1,11 @@
 """The type that every label reader returns, and what the readers need to know to build it."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -72,7 +71,7 @@ class Annotations:
     points: bool = False
 
     @classmethod
-    def from_rows(cls, rows: Mapping[int, Sequence[Sequence[float]]], points: bool = False) -> Annotations:
+    def from_rows(cls, rows: Mapping[int, Sequence[Sequence[float]]], points: bool = False) -> Self:
         """Sort the frames, drop repeated rows, and clip boxes (but not those around points) to the frame.
 
         Values after a row's first five are its outline.

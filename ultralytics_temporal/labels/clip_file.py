@@ -1,7 +1,5 @@
 """The labeller's own format: a JSON file that holds one clip's labels and names the clip. See `docs/labelling.md`."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
@@ -9,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,8 +21,8 @@ SUFFIX = ".labels.json"
 FORMAT_VERSION = 1
 _EXTENT = ("frame_count", "width", "height", "bytes")
 _FIELDS = {"version", "source", *_EXTENT, "segments", "frames"}
-Label = dict[str, Any]  # class, x and y; for a box also w and h; and the editor's track, interpolated and action
-Segment = dict[str, Any]  # name, first and last
+type Label = dict[str, Any]  # class, x and y; for a box also w and h; and the editor's track, interpolated and action
+type Segment = dict[str, Any]  # name, first and last
 
 
 def is_clip_file(path: Path) -> bool:
@@ -49,7 +47,7 @@ class ClipFile:
     _lines: dict[int, str] = field(default_factory=dict, repr=False)  # so that a save encodes only what was edited
 
     @classmethod
-    def of(cls, path: Path, clip: Clip, annotations: Annotations, names: Mapping[int, str]) -> ClipFile:
+    def of(cls, path: Path, clip: Clip, annotations: Annotations, names: Mapping[int, str]) -> Self:
         """A new file with the labels that another format gave."""
         frames = {
             number: [_label_of(row, clip.shape, names, annotations.points) for row in rows]

@@ -52,7 +52,7 @@ class MotionConv(nn.Conv2d):
         state = {"_parameters": {"weight": weight, "bias": self.bias}, "training": self.training}
         return nn.Conv2d, _arguments(self), state
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "MotionConv":
+    def __deepcopy__(self, memo: dict[int, Any]) -> MotionConv:
         clone = memo[id(self)] = object.__new__(MotionConv)  # the default would fold, through `__reduce_ex__`
         clone.__dict__.update(deepcopy(self.__dict__, memo))
         return clone

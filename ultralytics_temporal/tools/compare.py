@@ -1,7 +1,5 @@
 """`yolo-temporal compare`: does time help on this data, and which window is best?"""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import time
@@ -11,7 +9,7 @@ from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 from ultralytics.cfg import get_save_dir
 from ultralytics.utils import LOGGER
@@ -63,7 +61,7 @@ class _Run:
     scores: dict[str, float]
 
     @classmethod
-    def finish(cls, folder: Path, arguments: dict[str, Any], labels: str) -> _Run:
+    def finish(cls, folder: Path, arguments: dict[str, Any], labels: str) -> Self:
         record = folder / "compare.json"
         settings = {key: value for key, value in arguments.items() if key not in _MACHINE_KEYS}
         settings = json.loads(json.dumps({**settings, "the labels": labels}, default=str))

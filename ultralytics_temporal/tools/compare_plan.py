@@ -1,12 +1,10 @@
 """What `compare` trains: arms that differ in their window and share everything else."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 from ..errors import TemporalError, is_whole, whole_number
 from ..keys import check_arguments, listed, override, split_keys, with_cfg
@@ -42,7 +40,7 @@ class Plan:
     seeds: list[int]
 
     @classmethod
-    def from_arguments(cls, arguments: Mapping[str, Any]) -> Plan:
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
         """Read `arms`, or else cross the window keys that are lists, and check every arm before any is trained."""
         shared = dict(arguments)
         seeds, arms = _seeds(shared.pop("seeds", DEFAULT_SEEDS)), shared.pop("arms", None)

@@ -1,7 +1,5 @@
 """The result of `compare` as a table and a plot."""
 
-from __future__ import annotations
-
 import csv
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,7 +57,7 @@ class Comparison:
             )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
-        table = "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+        table = "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in rows)
         return f"{table}\n\nBest by mean mAP50: {self.best.name}, {self.best.weights}\n"
 
     def save(self) -> None:

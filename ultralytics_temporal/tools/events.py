@@ -24,7 +24,7 @@ from ..model import YOLO
 from .detections import check_finds_boxes, detections
 
 _DEFAULT_FPS = 30  # for the clips that are cut from images of no stated rate
-_Run = dict[int, np.ndarray]  # one event's detection in each of its frames
+type _Run = dict[int, np.ndarray]  # one event's detection in each of its frames
 
 
 @dataclass(frozen=True)
