@@ -47,10 +47,16 @@ class MotionConv(nn.Conv2d):
         # In half precision the gradients of nearly equal frames would cancel to noise, so subtract the frames first.
         return super().forward(functional.conv2d(stack, self.basis[..., None, None]))
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        weight = nn.Parameter(fold(self.weight.detach(), self.basis).to(self.weight.dtype), self.weight.requires_grad)
-        state = {"_parameters": {"weight": weight, "bias": self.bias}, "training": self.training}
-        return nn.Conv2d, _arguments(self), state
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        stock = nn.utils.skip_init(nn.Conv2d, *_arguments(self)).train(self.training)
+        weight = fold(self.weight.detach(), self.basis).to(self.weight.dtype)
+        stock.weight, stock.bias = nn.Parameter(weight, self.weight.requires_grad), self.bias
+        return stock.__reduce_ex__(protocol)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Safe loading calls no constructor, and without one pickle only writes an object as its `__class__`."""
+        return nn.Conv2d
 
     def __deepcopy__(self, memo: dict[int, Any]) -> MotionConv:
         clone = memo[id(self)] = object.__new__(MotionConv)  # the default would fold, through `__reduce_ex__`
