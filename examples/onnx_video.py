@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-CONF, IOU = 0.25, 0.7
+CONF, IOU = 0.25, 0.5
 
 session = onnxruntime.InferenceSession(sys.argv[1])
 metadata = session.get_modelmeta().custom_metadata_map
