@@ -16,6 +16,7 @@ import numpy as np
 from ..window import Window
 
 LOGGER = logging.getLogger("ultralytics")
+ASSUMED_FPS = 30.0  # as in stock, to play or track frames of no known rate
 
 
 class Clip(ABC):

@@ -9,12 +9,12 @@ import torch
 from torch import nn
 
 from ..clips.ahead import read_ahead
+from ..clips.clip import ASSUMED_FPS
 from .buffers import Input
 from .conv_ahead import ConvAhead
 from .stacker import Stacked, Target
 
 type Batches = Generator[list[Stacked]]
-ASSUMED_FPS = 30.0  # as in stock
 
 
 class StackLoader:
@@ -47,7 +47,7 @@ class StackLoader:
             self.current, self.input, self.convolved = batch, tensor, convolved
             targets = [stacked.target for stacked in batch]
             self.mode, self.count = targets[0].mode, self.count + 1
-            rates = [target.fps or ASSUMED_FPS for target in targets]
+            rates = [target.playback_fps for target in targets]
             self.fps = rates if self.mode == "stream" else rates[0]
             self.frame_steps = [self._step_to(target) for target in targets]
             yield [t.path for t in targets], [t.image for t in targets], [t.label for t in targets]

@@ -25,9 +25,9 @@ from ..window import Window
 from .buffers import Input, InputBuffer, InputTape, InterleavedTape
 from .file_reader import FileReader, found_files, listed_files
 from .live import LiveReader
-from .loader import ASSUMED_FPS, StackLoader, batched, batched_rounds
+from .loader import StackLoader, batched, batched_rounds
 from .overlay import overlaid
-from .results import as_trackers_expect, label_results
+from .results import around_callbacks
 from .stacker import InputLayout, Stacked, Stacker, Target
 
 _Base: Any = BasePredictor if TYPE_CHECKING else object
@@ -89,13 +89,7 @@ class TemporalPredictor(_Base):
             return super().inference(im, *args, **kwargs)
 
     def run_callbacks(self, event: str) -> None:
-        if not isinstance(self.dataset, StackLoader):
-            super().run_callbacks(event)
-            return
-        targets = [stacked.target for stacked in self.dataset.current]
-        if event == "on_predict_postprocess_end":
-            label_results(self.results, targets)
-        with as_trackers_expect(self, event, targets) if self.args.mode == "track" else nullcontext():
+        with around_callbacks(self, event) if isinstance(self.dataset, StackLoader) else nullcontext():
             super().run_callbacks(event)
 
     def write_results(self, i: int, p: Path, im: torch.Tensor, s: Any) -> str:
@@ -105,7 +99,7 @@ class TemporalPredictor(_Base):
         camera = target.camera
         with (
             overlaid(self, results={camera: self.results[i]}, _verbose=None),
-            overlaid(self.dataset, count=target.number + 1, fps={camera: target.fps or ASSUMED_FPS}),
+            overlaid(self.dataset, count=target.number + 1, fps={camera: target.playback_fps}),
         ):
             return super().write_results(camera, p, im, {camera: s[i]})
 

@@ -1,7 +1,7 @@
 """Pairing stock's results and trackers with the frame, clip and camera that they belong to."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from ultralytics.engine.results import Results
@@ -10,27 +10,34 @@ from .overlay import overlaid
 from .stacker import Target
 
 
-def label_results(results: list[Results], targets: list[Target]) -> None:
-    for result, target in zip(results, targets, strict=True):
-        result.path, result.frame, result.camera = target.path, target.number, target.camera
-
-
 @contextmanager
-def as_trackers_expect(predictor: Any, event: str, targets: list[Target]) -> Iterator[None]:
-    """For the callbacks of `event`, show each clip as one video, and each camera's frame beside its own tracker."""
-    live = predictor.dataset.mode == "stream"
+def around_callbacks(predictor: Any, event: str) -> Iterator[None]:
+    """Label the results for the callbacks of `event`, and show trackers each clip as a video of its own."""
+    loader, tracking = predictor.dataset, predictor.args.mode == "track"
     if event == "on_predict_postprocess_end":
-        for result, target in zip(predictor.results, targets, strict=True):
-            result.path = target.clip  # a tracker starts afresh whenever the path changes
-        # The default tracker passes over what is marked as images.
-        with _trackers_of(predictor, targets) if live else overlaid(predictor.dataset, mode="video"):
+        targets = [stacked.target for stacked in loader.current]
+        _label(predictor.results, targets, tracking)
+        with _as_videos(predictor, targets) if tracking else nullcontext():
             yield
-        label_results(predictor.results, targets)  # trackers replace the results
-    elif event == "on_predict_batch_start" and live and predictor.dataset.bs > 1:
+        _label(predictor.results, targets, tracking=False)  # trackers replace the results
+    elif event == "on_predict_batch_start" and tracking and loader.mode == "stream" and loader.bs > 1:
         with overlaid(predictor, _tracker_pool=None):  # on a GPU, that takes any lone frame for the first camera's
             yield
     else:
         yield
+
+
+def _label(results: list[Results], targets: list[Target], tracking: bool) -> None:
+    """A tracker starts afresh whenever the path changes, so it is shown one path for a whole clip of images."""
+    for result, target in zip(results, targets, strict=True):
+        result.path = target.clip if tracking else target.path
+        result.frame, result.camera = target.number, target.camera
+
+
+def _as_videos(predictor: Any, targets: list[Target]) -> AbstractContextManager[None]:
+    if predictor.dataset.mode == "stream":
+        return _trackers_of(predictor, targets)
+    return overlaid(predictor.dataset, mode="video")  # the default tracker passes over what is marked as images
 
 
 @contextmanager

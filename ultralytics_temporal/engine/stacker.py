@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..clips.clip import ASSUMED_FPS
 from ..clips.history import History
 from ..clips.likeness import ContinuityWatch
 from ..clips.pixels import frame_channels, interleave, planar
@@ -32,6 +33,10 @@ class Target:
     mode: str = "image"
     fps: float | None = None
     camera: int = 0
+
+    @property
+    def playback_fps(self) -> float:
+        return self.fps or ASSUMED_FPS
 
 
 @dataclass(frozen=True)

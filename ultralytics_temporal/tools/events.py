@@ -13,7 +13,7 @@ from ultralytics.cfg import get_save_dir
 from ultralytics.utils import LOGGER, TQDM
 from ultralytics.utils.metrics import bbox_ioa
 
-from ..clips.clip import Clip
+from ..clips.clip import ASSUMED_FPS, Clip
 from ..clips.encode import write_video
 from ..data.sources import clips_in
 from ..errors import TemporalError, did_you_mean, is_whole, positive_number, whole_number
@@ -23,7 +23,6 @@ from ..labels.annotations import LabelContext
 from ..model import YOLO
 from .detections import check_finds_boxes, detections
 
-_DEFAULT_FPS = 30  # for the clips that are cut from images of no stated rate
 type _Run = dict[int, np.ndarray]  # one event's detection in each of its frames
 
 
@@ -156,7 +155,7 @@ def _as_cell(value: Any) -> Any:
 
 
 def _cut(clip: Clip, event: Event, margin: float, file: Path) -> None:
-    fps = clip.fps or _DEFAULT_FPS
+    fps = clip.fps or ASSUMED_FPS
     numbers = clip.between(event.first - round(margin * fps), event.last + round(margin * fps))
     height, width = (side // 2 * 2 for side in clip.shape)  # H.264 takes even sides only
     frames = (np.ascontiguousarray(frame[:height, :width]) for frame in clip.read(numbers))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from ultralytics.utils import LOGGER, TQDM, YAML
 
-from ..clips.clip import Clip
+from ..clips.clip import ASSUMED_FPS, Clip
 from ..clips.encode import write_video
 from ..clips.pixels import encoded, frame_channels, superframe
 from ..clips.video import VideoClip
@@ -57,7 +57,11 @@ def superframes(
         clip = VideoClip(Path(source))
         windows = [window.frame_numbers(number, 0, clip.numbers[-1]) for number in clip.numbers]
         write_video(
-            out, TQDM(_pictures(clip, windows, window), total=len(windows)), clip.fps or 30, "yuv444p", crf="12"
+            out,
+            TQDM(_pictures(clip, windows, window), total=len(windows)),
+            clip.fps or ASSUMED_FPS,
+            "yuv444p",
+            crf="12",
         )
     else:
         corpus = Corpus.load(str(data), Options(label_step=label_step), task=task)
